@@ -1,0 +1,111 @@
+"""A bundle: the folder of graphs, tokenizer and tables that training writes and serving reads."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+from tokenizers import Tokenizer
+
+from moodtide.inference import normaliser
+from moodtide.schemas.errors import BundleError
+from moodtide.schemas.labels import EXTRACTED_KINDS, LANGUAGES, Kind, Language
+
+Floats = NDArray[np.float32]
+SHIPPED = Path(__file__).parent / "weights"
+MANIFEST, TOKENIZER, EMOJI_TABLE = "manifest.json", "tokenizer.json", "emoji.npz"
+# Each graph, with its inputs in order.
+GRAPHS = {
+    "text_encoder": ("ids",),
+    "image_backbone": ("pixels",),
+    "eifep": ("states", "mask", "emoji"),
+    "cae_emo": ("states", "mask", "emoji"),
+    "tcnn": ("states", "mask"),
+    "icnn": ("regions",),
+    "mirm": ("states", "mask", "emoji", "image"),
+    "mirm_image": ("regions",),
+    "rebert": ("states", "mask", "emoji", "visual"),
+    "rebert_image": ("states", "mask", "regions"),
+}
+
+
+class Scaling(BaseModel):
+    scale: float = 1.0
+    bias: list[float] = [0.0]
+
+    def __call__(self, logits: Floats) -> Floats:
+        return logits * np.float32(self.scale) + np.array(self.bias, np.float32)
+
+
+class Calibration(BaseModel):
+    """Fitted on dev splits, to the int8 graphs."""
+
+    sentiment: dict[Language, Scaling] = dict.fromkeys(LANGUAGES, Scaling())
+    image_sentiment: Scaling = Scaling()
+    sarcasm: dict[Language, Scaling] = dict.fromkeys(LANGUAGES, Scaling())
+    aspect_threshold: dict[Language, dict[Kind, float]] = {
+        lang: dict.fromkeys(EXTRACTED_KINDS, 0.5) for lang in LANGUAGES
+    }
+    # How much of the image MIRM and ReBERT are given, from 0 to 1.
+    sarcasm_image_weight: float = 0.0
+    aspect_image_weight: float = 0.0
+
+
+class Manifest(BaseModel):
+    format: Literal[1] = 1
+    version: str
+    normaliser: int = normaliser.VERSION
+    emoji_labels: list[str]
+    calibration: Calibration = Calibration()
+    encoder_config: dict[str, Any]
+    recipes: list[dict[str, Any]]  # every training run behind the weights, oldest first
+
+
+class EmojiTable:
+    """A row for each emoji and Weibo emoticon: its glyph code, then its emotion distribution."""
+
+    def __init__(self, keys: list[str], rows: Floats) -> None:
+        self.index = {key: at for at, key in enumerate(keys)}
+        self.rows = rows
+
+    @classmethod
+    def load(cls, path: Path) -> "EmojiTable":
+        with np.load(path, allow_pickle=False) as table:
+            return cls(table["keys"].tolist(), table["rows"].astype(np.float32))
+
+    def save(self, path: Path) -> None:
+        np.savez_compressed(
+            path, keys=np.array(list(self.index)), rows=self.rows.astype(np.float16)
+        )
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.index
+
+    def vector(self, emoji: list[str]) -> Floats:
+        """The mean row, or zeros. A sequence that no vendor draws counts as its first picture."""
+        found = (self.index.get(key, self.index.get(key[0])) for key in emoji)
+        rows = self.rows[[at for at in found if at is not None]]
+        return np.asarray(rows.sum(0) / max(len(rows), 1), np.float32)
+
+
+class Bundle:
+    def __init__(self, folder: Path = SHIPPED) -> None:
+        self.folder = folder
+        try:
+            self.manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+            self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+            self.emoji = EmojiTable.load(folder / EMOJI_TABLE)
+        except Exception as error:  # tokenizers raises nothing narrower
+            raise BundleError(
+                f"{folder} is not a bundle that this Moodtide reads: {error}"
+            ) from error
+        if self.manifest.normaliser != normaliser.VERSION:
+            raise BundleError(
+                f"{folder} was trained on normaliser {self.manifest.normaliser}, "
+                f"and this Moodtide has normaliser {normaliser.VERSION}."
+            )
+        self.tokenizer.encode_special_tokens = True  # "</s>" in a post is text
+
+    def graph(self, name: str) -> Path:
+        return self.folder / f"{name}.onnx"

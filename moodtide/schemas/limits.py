@@ -1,0 +1,11 @@
+"""How much one record may hold. docs/input.md states these for users."""
+
+RECORD_BYTES = 64 * 2**20
+TEXT_CHARACTERS = 100_000
+ID_CHARACTERS = 512
+PLATFORM_CHARACTERS = 64
+TARGETS = 1_000
+TARGET_CHARACTERS = 200
+IMAGES = 20
+IMAGE_BYTES = 40 * 2**20
+IMAGE_PIXELS = 50_000_000  # as decoded; a JPEG is decoded at up to an eighth of its width

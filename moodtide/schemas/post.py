@@ -1,0 +1,145 @@
+"""What goes in: a post, or a record that could not be read as one."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import dateutil.parser
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
+
+from moodtide.schemas import limits
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def storable(value: Any) -> Any:
+    """Databases refuse NUL and lone surrogates. One character replaces each, so offsets hold."""
+    return _UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value
+
+
+def _name(value: Any) -> Any:
+    """A whole number is taken digit for digit. A float has already lost digits, and is refused."""
+    return str(value) if type(value) is int else storable(value)
+
+
+def _any_spelling(value: Any, iso: ValidatorFunctionWrapHandler) -> Any:
+    if not isinstance(value, str):
+        return iso(value)
+    if not (value.isdigit() and len(value) in (4, 6, 8, 14)):  # 20270102 is no Unix time
+        try:
+            return iso(value)
+        except ValidationError:
+            pass
+    # Two readings that differ in every assumption agree only if the text leaves nothing open.
+    day_first = not re.match(r"\s*\d{4}", value)
+    try:
+        one, other = (
+            dateutil.parser.parse(
+                value[:100], datetime(year, part, part), dayfirst=first, tzinfos=_zone
+            )
+            for year, part, first in ((2000, 1, False), (2004, 3, day_first))
+        )
+    except (ValueError, OverflowError):
+        raise ValueError(f"{value[:40]!r} is not a time; write it as 2027-01-31T09:30Z") from None
+    if one != other:
+        raise ValueError(f"{value[:40]!r} could be more than one day; write it as 2027-01-31")
+    return one
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    if name and offset is None:  # CST is Chicago's and China's
+        raise ValueError(name)
+    return offset
+
+
+def _in_utc(time: datetime) -> datetime:
+    try:
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except OverflowError:
+        raise ValueError("the time is outside the years 1 to 9999") from None
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | Path) else value
+
+
+_Text, _Name = BeforeValidator(storable), BeforeValidator(_name)
+Time = Annotated[datetime, WrapValidator(_any_spelling), AfterValidator(_in_utc)]
+Target = Annotated[str, Field(max_length=limits.TARGET_CHARACTERS), _Name]
+
+
+class Post(BaseModel):
+    """Only `text` or an image is required."""
+
+    model_config = ConfigDict(frozen=True)
+
+    id: Annotated[str, Field(max_length=limits.ID_CHARACTERS), _Name] | None = None
+    platform: Annotated[str, Field(max_length=limits.PLATFORM_CHARACTERS), _Text] = ""
+    created_at: Time | None = None
+    author: Annotated[str, _Name] | None = None
+    lang: Annotated[str, _Text] | None = None
+    text: Annotated[str, Field(max_length=limits.TEXT_CHARACTERS), _Text] = ""
+    # A `Path` can only come from the calling program, so it is trusted as a string is not.
+    images: Annotated[
+        list[Annotated[str | Path, _Text]],
+        Field(max_length=limits.IMAGES),
+        BeforeValidator(_listed),
+    ] = []
+    targets: Annotated[
+        list[Target], Field(max_length=limits.TARGETS), BeforeValidator(_listed)
+    ] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_people_write_it(cls, record: Any) -> Any:
+        """Field names may be in any case, and a null or empty value is as good as none."""
+        if not isinstance(record, Mapping):
+            raise ValueError("a post must be a JSON object")
+        fields = {str(name).strip().lower(): value for name, value in record.items()} | dict(record)
+        if not fields.keys() & {"text", "images"}:
+            found = ", ".join(ascii(name)[:30] for name in list(record)[:12]) or "none"
+            raise ValueError(f"a post needs a 'text' or an 'images' field; its fields are {found}")
+        return {name: value for name, value in fields.items() if value is not None and value != ""}
+
+    def digest(self) -> str:
+        """Changes when anything in the post does."""
+        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True, slots=True)
+class BadRecord:
+    reason: str
+    raw: bytes = b""
+    line: int | None = None
+    id: str | None = None
+
+
+Record = Post | BadRecord
+
+
+def to_record(fields: Any) -> Record:
+    """A post, or in plain words why `fields` is none."""
+    try:
+        return Post.model_validate(fields)
+    except ValidationError as error:
+        problems = {
+            ": ".join([*map(str, problem["loc"][:1]), problem["msg"].removeprefix("Value error, ")])
+            for problem in error.errors()[:5]
+        }
+        id_ = _name(fields.get("id")) if isinstance(fields, Mapping) else None
+        known = id_[: limits.ID_CHARACTERS] if isinstance(id_, str) else None
+        return BadRecord(storable("; ".join(sorted(problems))), id=known)

@@ -1,0 +1,1 @@
+"""Sources of posts, and the pipeline that takes them to the store."""

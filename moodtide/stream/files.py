@@ -1,0 +1,114 @@
+"""Reads JSON Lines or plain text as records, one for each line that is not blank."""
+
+import hashlib
+import io
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import PurePath
+
+import chardet
+
+from moodtide.schemas import limits
+from moodtide.schemas.errors import SourceError
+from moodtide.schemas.post import BadRecord, Post, Record, to_record
+
+HEAD_BYTES = 65_536
+_KEPT_OF_OVERSIZED = 4096
+_ENCODINGS = "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030"
+_OBJECT = re.compile(r'\s*\{\s*["}]')
+_DOCUMENT = re.compile(r'\s*(?:\[\s*\{\s*"|\{\s*\n\s*")')
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_OTHER_FORMATS = {".csv", ".tsv", ".xls", ".xlsx", ".parquet", ".gz", ".zip", ".pdf", ".docx"}
+_PICTURES = {".jpg", ".jpeg", ".png", ".gif", ".webp"}
+
+
+class InputFormat(StrEnum):
+    JSONL = "jsonl"
+    TEXT = "text"
+
+
+def read_records(
+    stream: io.BufferedReader,
+    name: str,
+    form: InputFormat | None = None,
+    encoding: str | None = None,
+) -> Iterator[Record]:
+    """Streams, so a line is given as soon as it has arrived. Every post comes with an id."""
+    head = stream.peek(HEAD_BYTES)[:HEAD_BYTES]
+    # A detector free to choose Windows-1252 does so for any UTF-8 file with one damaged byte.
+    encoding = (
+        encoding
+        or chardet.detect(head, include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"]
+        or "utf-8"
+    )
+    try:
+        lines = io.TextIOWrapper(stream, encoding, "surrogateescape")
+    except LookupError:
+        raise SourceError(f"{encoding!r} is not a text encoding.") from None
+    form = form or _format_of(name, head.decode(encoding, "replace").lstrip("\ufeff"))
+    position = 0
+    try:
+        for number, (line, whole) in enumerate(_bounded(lines), 1):
+            if line := line.lstrip("\ufeff") if line.strip("\ufeff \t\u3000") else "":
+                position += 1
+                record = (
+                    _parse(line, form, encoding)
+                    if whole
+                    else BadRecord(f"the record is longer than {limits.RECORD_BYTES >> 20} MB")
+                )
+                if isinstance(record, BadRecord):
+                    yield replace(record, raw=line.encode(errors="surrogateescape"), line=number)
+                else:
+                    yield record if record.id else with_stable_id(record, position)
+    except UnicodeError as error:
+        raise SourceError(f"{name} is cut off or is not {encoding}: {error}") from error
+
+
+def with_stable_id(post: Post, position: int) -> Post:
+    """The same on every import, whatever the file is called; repeats of a text stay apart."""
+    id_ = hashlib.sha256(f"{position}:{post.digest()}".encode()).hexdigest()[:20]
+    return post.model_copy(update={"id": f"m{id_}"})
+
+
+def _format_of(name: str, head: str) -> InputFormat:
+    suffix = PurePath(name).suffix.lower()
+    if suffix in _OTHER_FORMATS | _PICTURES or _DOCUMENT.match(head):
+        kind = f"a {suffix} file" if suffix in _OTHER_FORMATS | _PICTURES else "one JSON document"
+        raise SourceError(
+            f"{name} is {kind}. Moodtide reads one post a line, as a JSON object or as plain text. "
+            "If each line is one, pass --input-format."
+        )
+    rows = [row for row in head.splitlines() if row.strip()]
+    objects = sum(bool(_OBJECT.match(row)) for row in rows)
+    is_json = suffix in (".jsonl", ".ndjson", ".json") or 4 * objects >= max(len(rows), 1)
+    return InputFormat.JSONL if is_json else InputFormat.TEXT
+
+
+def _bounded(lines: io.TextIOWrapper) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether it is whole. An oversized one is passed over, never held."""
+    while line := lines.readline(limits.RECORD_BYTES + 1):
+        if line.endswith("\n") or len(line) <= limits.RECORD_BYTES:
+            yield line.removesuffix("\n"), True
+            continue
+        beginning = line[:_KEPT_OF_OVERSIZED]
+        while line and not line.endswith("\n"):
+            line = lines.readline(2**20)
+        yield beginning, False
+
+
+def _parse(line: str, form: InputFormat, encoding: str) -> Record:
+    if _UNDECODED.search(line):
+        return BadRecord(
+            f"the line is not valid {encoding}; if the file is in another encoding, pass --encoding"
+        )
+    if form is InputFormat.TEXT:
+        return to_record({"text": line})
+    try:
+        return to_record(json.loads(line, strict=False))
+    except json.JSONDecodeError as error:
+        return BadRecord(f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}")
+    except (RecursionError, ValueError):
+        return BadRecord("the JSON is nested too deeply or holds too long a number")

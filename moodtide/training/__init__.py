@@ -1,0 +1,1 @@
+"""Makes and scores bundles. Nothing else imports torch."""

@@ -1,0 +1,181 @@
+"""Scores a bundle through `Analyzer.analyze`, as a user would call it."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import cache
+from itertools import cycle
+
+import numpy as np
+from tqdm import tqdm
+
+from moodtide.inference.analyzer import Analyzer
+from moodtide.schemas.analysis import Analysis
+from moodtide.schemas.labels import EMOTIONS, POLARITIES
+from moodtide.schemas.post import Post
+from moodtide.training import metrics
+from moodtide.training.corpora.example import Corpus, Example
+
+Figures = dict[str, float]
+_THRESHOLDS = np.arange(0.005, 0.9, 0.005)
+
+
+def as_post(example: Example, with_image: bool = True) -> Post:
+    images = [example.image] if example.image and with_image else []
+    targets = [
+        example.text[span.start : span.end] for span in example.spans if span.kind == "target"
+    ]
+    return Post.model_validate({"text": example.text, "images": images, "targets": targets})
+
+
+def with_unrelated_photos(examples: list[Example], pictured: list[Example]) -> list[Example]:
+    return [replace(row, image=other.image) for row, other in zip(examples, cycle(pictured))]
+
+
+def evaluate(analyzer: Analyzer, corpora: dict[str, Corpus], split: str) -> Figures:
+    run = _Run(analyzer, corpora, split)
+    return (
+        _sentiment(run)
+        | _images(run)
+        | _sarcasm(run)
+        | _aspects(run)
+        | _emoji(run)
+        | _emotions(run)
+    )
+
+
+class _Run:
+    def __init__(self, analyzer: Analyzer, corpora: dict[str, Corpus], split: str) -> None:
+        self.analyzer, self.corpora, self.split = analyzer, corpora, split
+        self.from_text = cache(self._from_text)
+
+    def __getitem__(self, name: str) -> tuple[list[Example], list[Analysis]]:
+        return self.from_text(name, self.split)
+
+    def analyze(
+        self, name: str, examples: list[Example], with_images: bool = True
+    ) -> list[Analysis]:
+        posts = tqdm(examples, name, leave=False, disable=None)
+        return self.analyzer.analyze(as_post(row, with_images) for row in posts)
+
+    def _from_text(self, name: str, split: str) -> tuple[list[Example], list[Analysis]]:
+        examples = getattr(self.corpora[name], split)
+        return examples, self.analyze(name, examples, with_images=False)
+
+
+def _labels(results: list[Analysis]) -> list[int]:
+    return [POLARITIES.index(each.sentiment.label) if each.sentiment else -1 for each in results]
+
+
+def _sarcasm_scores(results: list[Analysis]) -> list[float]:
+    return [each.sarcasm.score if each.sarcasm else 0.0 for each in results]
+
+
+def _flagged(results: list[Analysis]) -> float:
+    return metrics.share(bool(each.sarcasm and each.sarcasm.label) for each in results)
+
+
+def _sentiment(run: _Run) -> Figures:
+    figures = {}
+    for title, name, metric in (
+        ("TweetEval sentiment, macro-recall", "tweeteval", metrics.macro_recall),
+        ("EWECT usual, macro-F1", "ewect", metrics.macro_f1),
+    ):
+        examples, results = run[name]
+        figures[title] = metric([row.sentiment for row in examples], _labels(results))
+    figures["TweetEval posts not analysed"] = metrics.share(
+        each.status != "ok" for each in run["tweeteval"][1]
+    )
+    return figures
+
+
+def _images(run: _Run) -> Figures:
+    examples, without = run["mvsa"]
+    pictured, truth = run.analyze("mvsa", examples), [row.post_sentiment for row in examples]
+    tweets, alone = run.from_text("tweeteval", "dev")
+    distracted = run.analyze("photos", with_unrelated_photos(tweets, examples))
+    return {
+        "MVSA-Single accuracy": metrics.accuracy(truth, _labels(pictured)),
+        "MVSA-Single accuracy without images": metrics.accuracy(truth, _labels(without)),
+        "TweetEval dev labels changed by an unrelated photo": 100
+        - metrics.accuracy(_labels(alone), _labels(distracted)),
+        "MVSA posts flagged sarcastic": _flagged(pictured),
+        "MVSA posts flagged sarcastic without images": _flagged(without),
+    }
+
+
+def _sarcasm(run: _Run) -> Figures:
+    def accuracy(split: str, threshold: float) -> float:
+        examples, results = run.from_text("mmsd", split)
+        flags = (score >= threshold for score in _sarcasm_scores(results))
+        return metrics.accuracy((row.sarcastic for row in examples), flags)
+
+    def auc(examples: list[Example], results: list[Analysis]) -> float:
+        return metrics.auc([row.sarcastic for row in examples], _sarcasm_scores(results))
+
+    threshold = max(_THRESHOLDS, key=lambda each: accuracy("dev", each))
+    pictured = [row for row in run["mmsd"][0] if row.image]
+    return {
+        "MMSD2.0 from text, accuracy at its dev threshold": accuracy(run.split, threshold),
+        "MMSD2.0 from text, AUC": auc(*run["mmsd"]),
+        "MMSD2.0 posts with images, AUC": auc(pictured, run.analyze("mmsd", pictured)),
+        "MMSD2.0 posts with images, AUC without them": auc(
+            pictured, run.analyze("mmsd", pictured, False)
+        ),
+        "iSarcasmEval, AUC": auc(*run["isarcasm"]),
+        "Ciron, AUC": auc(*run["ciron"]),
+        "TweetEval posts flagged sarcastic": _flagged(run["tweeteval"][1]),
+    }
+
+
+def _aspects(run: _Run) -> Figures:
+    figures = {}
+    for title, name in (
+        ("Twitter-2015", "twitter2015"),
+        ("Twitter-2017", "twitter2017"),
+        ("restaurant14", "restaurant14"),
+        ("laptop14", "laptop14"),
+        ("Chinese reviews", "chinese_reviews"),
+    ):
+        examples, results = run[name]
+        kind = examples[0].exhaustive or "target"
+        figures[f"{title}, joint F1"] = metrics.joint_f1(
+            examples, (each.aspects for each in results), kind
+        )
+    examples, results = run["topics"]
+    toward = [
+        next((POLARITIES.index(a.label) for a in each.aspects if a.kind == "target"), -1)
+        for each in results
+    ]
+    truth = [row.spans[0].polarity for row in examples]
+    return figures | {
+        "Held-out SemEval topics as targets, macro-recall": metrics.macro_recall(truth, toward)
+    }
+
+
+def _emoji(run: _Run) -> Figures:
+    figures = {}
+    for title, name in ("English", "emoji_tweets"), ("Chinese", "emoji_weibo"):
+        examples, results = run[name]
+        truth = [set(row.emoji) for row in examples]
+        commonest = Counter(
+            label for row in run.corpora[name].train for label in row.emoji
+        ).most_common(1)
+        best = [{each.emoji for each in result.emoji[:1]} for result in results]
+        figures[f"{title} emoji, micro-F1 of the top guess"] = metrics.micro_f1(truth, best)
+        figures[f"{title} emoji, always the most frequent"] = metrics.micro_f1(
+            truth, [{commonest[0][0]}] * len(truth)
+        )
+    return figures
+
+
+def _emotions(run: _Run) -> Figures:
+    def jaccard(split: str, threshold: float) -> float:
+        examples, results = run.from_text("emotions", split)
+        scores = np.array([[each.emotions.get(name, 0) for name in EMOTIONS] for each in results])
+        return metrics.jaccard(np.array([row.emotions for row in examples]), scores >= threshold)
+
+    threshold = max(_THRESHOLDS[9::10], key=lambda each: jaccard("dev", each))
+    return {
+        "SemEval-2018 E-c, Jaccard at its dev threshold": jaccard(run.split, threshold),
+        "SemEval-2018 E-c, Jaccard at 0.5": jaccard(run.split, 0.5),
+    }

@@ -1,0 +1,138 @@
+"""Networks to ONNX graphs and back. Weights keep their names, so training can go on from a bundle."""
+
+import io
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnx import TensorProto, helper, numpy_helper
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from moodtide.inference.bundle import GRAPHS
+from moodtide.inference.images import SIDE
+from moodtide.training.networks import Networks
+from moodtide.training.networks.layers import EMOJI_WIDTH, HIDDEN
+
+TRAINING_ONLY = "training.safetensors"  # the weights that no graph holds
+_TRANSPOSED, _INT8, _SCALE, _HALF = ".T", "_quantized", "_scale", "_half"
+_VARIABLE_LENGTH = "ids", "states", "mask", "visual", "regions"
+
+
+def write(nets: Networks, folder: Path) -> None:
+    nets.cpu().eval()
+    pixels = torch.zeros(1, SIDE, SIDE, 3, dtype=torch.uint8)
+    states = torch.zeros(1, 17, nets.text_encoder.width)
+    examples = {
+        "ids": torch.zeros(1, 17, dtype=torch.long),
+        "pixels": pixels,
+        "states": states,
+        "mask": torch.ones(1, 17),
+        "emoji": torch.zeros(1, EMOJI_WIDTH),
+        "image": torch.zeros(1, HIDDEN),
+        "visual": states.clone(),
+        "regions": nets.image_backbone(pixels),
+    }
+    for name, inputs in GRAPHS.items():
+        model = trace(nets.get_submodule(name), {each: examples[each] for each in inputs})
+        if name == "text_encoder":
+            model = _int8_products(model)
+        _shrink(model.graph)
+        onnx.save(model, folder / f"{name}.onnx")
+    held = _graph_weights(folder)
+    rest = {name: value.clone() for name, value in nets.state_dict().items() if name not in held}
+    save_file(rest, folder / TRAINING_ONLY)
+
+
+def read(nets: Networks, folder: Path) -> None:
+    nets.load_state_dict(_graph_weights(folder) | load_file(folder / TRAINING_ONLY))
+
+
+def trace(network: nn.Module, inputs: dict[str, Tensor]) -> onnx.ModelProto:
+    file = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):
+        # The tracing exporter, because it keeps a GRU as one operator for any length.
+        torch.onnx.export(
+            network,
+            tuple(inputs.values()),
+            file,  # type: ignore[arg-type]
+            input_names=list(inputs),
+            dynamic_axes={
+                name: {1: name if name == "regions" else "tokens"}
+                for name in inputs
+                if name in _VARIABLE_LENGTH
+            },
+            opset_version=20,
+            do_constant_folding=False,  # it would rename the weights; ONNX Runtime folds as it loads
+            dynamo=False,
+        )
+    return onnx.load_from_string(file.getvalue())
+
+
+def _int8_products(model: onnx.ModelProto) -> onnx.ModelProto:
+    graph = model.graph
+    weights = {each.name: each for each in graph.initializer}
+    renamed = {}
+    for node in [
+        node for node in graph.node if node.op_type == "Transpose" and node.input[0] in weights
+    ]:
+        weight = weights[node.input[0]]  # the quantiser takes only products with a plain constant
+        weight.CopyFrom(
+            numpy_helper.from_array(numpy_helper.to_array(weight).T, weight.name + _TRANSPOSED)
+        )
+        renamed[node.output[0]] = weight.name
+        graph.node.remove(node)
+    for node in graph.node:
+        node.input[:] = [renamed.get(name, name) for name in node.input]
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "int8.onnx")
+        # Seven bits: with eight, the sums overflow on processors that lack VNNI.
+        quantize_dynamic(
+            model,
+            path,
+            ["MatMul"],
+            per_channel=True,
+            reduce_range=True,
+            weight_type=QuantType.QInt8,
+        )
+        return onnx.load(path)
+
+
+def _shrink(graph: onnx.GraphProto) -> None:
+    """Store matrices in 16 bits, and the vocabulary in 8. They are widened once, on loading."""
+    for weight in list(graph.initializer):
+        name = weight.name
+        if weight.data_type != TensorProto.FLOAT or len(weight.dims) < 2:
+            continue
+        values = numpy_helper.to_array(weight)
+        if "word_embeddings" in name:
+            scale = np.maximum(np.abs(values).max(1, keepdims=True), 1e-8) / 127
+            weight.CopyFrom(
+                numpy_helper.from_array(np.rint(values / scale).astype(np.int8), name + _INT8)
+            )
+            graph.initializer.append(numpy_helper.from_array(scale, name + _SCALE))
+            graph.node.insert(0, helper.make_node("Mul", [f"{name}_steps", name + _SCALE], [name]))
+            name += "_steps"
+        else:
+            weight.CopyFrom(numpy_helper.from_array(values.astype(np.float16), name + _HALF))
+        graph.node.insert(0, helper.make_node("Cast", [weight.name], [name], to=TensorProto.FLOAT))
+
+
+def _graph_weights(folder: Path) -> dict[str, Tensor]:
+    weights = {}
+    for graph in GRAPHS:
+        stored = onnx.load(folder / f"{graph}.onnx").graph.initializer
+        arrays = {each.name: numpy_helper.to_array(each) for each in stored}
+        for name, values in arrays.items():
+            if name.endswith((_SCALE, "_zero_point")):
+                continue
+            plain = name.removesuffix(_INT8).removesuffix(_HALF)
+            if name.endswith(_INT8):
+                values = values * arrays[plain + _SCALE]
+            values = values.T if plain.endswith(_TRANSPOSED) else values
+            weights[f"{graph}.{plain.removesuffix(_TRANSPOSED)}"] = torch.tensor(values)
+    return weights

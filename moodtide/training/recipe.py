@@ -1,0 +1,44 @@
+"""Everything that decides what `moodtide train` makes. The defaults made the shipped bundle."""
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveInt
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    seed: int = 0
+    text_encoder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    image_backbone: str = "mobilenetv3_large_100.ra_in1k"
+    vocabulary: PositiveInt = 42_000
+    frozen_layers: int = 3  # with the embeddings; they cost a third as much when frozen
+    encoder_rate: float = 1.2e-4
+    head_rate: float = 7e-4
+    batch_tokens: PositiveInt = 960
+    scale: float = Field(1.0, gt=0, description="Multiplies the length of every stage.")
+    glyph_epochs: PositiveInt = 40
+    emoji_posts: PositiveInt = 12_000  # for refitting EIFEP, and as many again for the rarer emoji
+    image_epochs: PositiveInt = 3
+    # How many times fine-tuning reads each training split.
+    passes: dict[str, NonNegativeFloat] = {
+        "tweeteval": 1.0,
+        "ewect": 0.85,
+        "ewect_virus": 0.25,
+        "weibo2018": 0.1,
+        "mvsa": 1.0,
+        "emotions": 2.0,
+        "mmsd": 1.1,
+        "isarcasm": 1.0,
+        "ciron": 0.7,
+        "twitter2015": 5.0,
+        "twitter2017": 6.0,
+        "restaurant14": 3.5,
+        "laptop14": 2.0,
+        "mams": 0.8,
+        "chinese_reviews": 2.5,
+        "emoji_tweets": 0.22,
+        "emoji_weibo": 0.3,
+        "tweeteval_emoji": 0.07,
+    }
+
+    def scaled(self, count: int) -> int:
+        return max(round(count * self.scale), 1)
