@@ -1,5 +1,6 @@
 """A file or standard input as batches of records, with a progress bar and a closing summary."""
 
+import io
 import sys
 import time
 from collections import Counter
@@ -20,12 +21,12 @@ class Source:
         piped = given == "-"
         try:
             # Not `sys.stdin`, whose lock the reader thread would still hold at exit.
-            self._stream = open(0 if piped else given, "rb", HEAD_BYTES, closefd=not piped)  # noqa: SIM115
+            file = io.FileIO(0 if piped else given, closefd=not piped)
         except OSError as error:
             raise SourceError(f"{given} cannot be read: {error.strerror}.") from error
         self.name = "standard input" if piped else str(Path(given).absolute())
         self.folder = None if piped else Path(given).parent
-        self._records = read_records(self._stream, self.name, form, encoding)
+        self._records = read_records(io.BufferedReader(file, HEAD_BYTES), self.name, form, encoding)
 
     def batches(self, progress: bool = True) -> Iterator[list[Record]]:
         with tqdm(unit=" posts", delay=1, leave=False, disable=None if progress else True) as bar:

@@ -74,7 +74,7 @@ class Analyzer:
     @overload
     def analyze(self, posts: Iterable[Input]) -> list[Analysis]: ...
     def analyze(self, posts: Input | Iterable[Input]) -> Analysis | list[Analysis]:
-        """One result for each text, `Post` or dict, in order. A bad one is `rejected`, not raised."""
+        """One result for each text, `Post` or dict, in order. A bad one comes back `rejected`."""
         if isinstance(posts, str | Post | Mapping | BadRecord):
             return self._analyze(posts)
         results: list[Analysis] = []

@@ -35,7 +35,7 @@ class Scaling(BaseModel):
     bias: list[float] = [0.0]
 
     def __call__(self, logits: Floats) -> Floats:
-        return logits * np.float32(self.scale) + np.array(self.bias, np.float32)
+        return np.asarray(logits * self.scale + self.bias, np.float32)
 
 
 class Calibration(BaseModel):

@@ -73,7 +73,7 @@ class Engine:
             outputs = (
                 *self._run("tcnn", states, mask),
                 *self._run("cae_emo", states, mask, emoji),
-                self._run("mirm", states, mask, emoji, image),
+                self._run("mirm", states, mask, emoji, image)[0][:, None],
                 *self._run("eifep", states, mask, emoji),
                 *self._run("rebert", states, mask, emoji, visual),
             )

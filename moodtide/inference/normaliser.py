@@ -83,7 +83,7 @@ def emoji_key(sequence: str) -> str:
 
 
 def own_words(text: str) -> tuple[int, int]:
-    """Where the author speaks. In a Weibo chain, a bare repost takes the words that it passes on."""
+    """Where the author speaks. In a Weibo chain, a bare repost takes the words it passes on."""
     start = 0
     for link in _CHAIN.finditer(text):
         if not _BARE_REPOST.fullmatch(text, start, link.start()):

@@ -49,11 +49,11 @@ def _any_spelling(value: Any, iso: ValidatorFunctionWrapHandler) -> Any:
     try:
         one, other = (
             dateutil.parser.parse(
-                value[:100], datetime(year, part, part), dayfirst=first, tzinfos=_zone
+                value[:100], default=datetime(year, part, part), dayfirst=first, tzinfos=_zone
             )
             for year, part, first in ((2000, 1, False), (2004, 3, day_first))
         )
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         raise ValueError(f"{value[:40]!r} is not a time; write it as 2027-01-31T09:30Z") from None
     if one != other:
         raise ValueError(f"{value[:40]!r} could be more than one day; write it as 2027-01-31")

@@ -57,6 +57,7 @@ def transaction(engine: sa.Engine, writes: bool = False) -> Iterator[sa.Connecti
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
             elif not writes:
                 connection.execution_options(isolation_level="REPEATABLE READ")
+                connection.exec_driver_sql("SET LOCAL TIME ZONE 'UTC'")
             yield connection
             connection.commit()
     except sa.exc.DBAPIError as error:

@@ -9,55 +9,61 @@ BATCH_RECORDS = 128
 BATCH_BYTES = 16 * 2**20
 
 
-def _size(record: Record) -> int:
-    if isinstance(record, BadRecord):
-        return len(record.raw)
-    # Text weighs more than its bytes: it is what takes time, and results wait for their batch.
-    return 100 * len(record.text) + sum(len(str(image)) for image in record.images)
-
-
 def batches(records: Iterable[Record]) -> Iterator[list[Record]]:
     """Each batch is what a reader thread has gathered since the last, up to a bound.
 
     A file gives full batches, and a slow pipe gives each record at once.
     """
-    changed = threading.Condition()
-    waiting: list[Record] = []
-    size, finished, abandoned = 0, False, False
-    failure: Exception | None = None
-
-    def read() -> None:
-        nonlocal size, finished, failure
-        try:
-            for record in records:
-                with changed:
-                    changed.wait_for(
-                        lambda: abandoned or (len(waiting) < BATCH_RECORDS and size < BATCH_BYTES)
-                    )
-                    if abandoned:
-                        return
-                    waiting.append(record)
-                    size += _size(record)
-                    changed.notify()
-        except Exception as error:  # raised below, after the records that came before it
-            failure = error
-        with changed:
-            finished = True
-            changed.notify()
-
-    threading.Thread(target=read, name="reader", daemon=True).start()
+    buffer = _Buffer()
+    threading.Thread(target=buffer.fill, args=[records], name="reader", daemon=True).start()
     try:
-        while True:
-            with changed:
-                changed.wait_for(lambda: waiting or finished)
-                batch, waiting, size = waiting, [], 0
-                changed.notify()
-            if not batch:
-                break
+        while batch := buffer.take():
             yield batch
     finally:
-        with changed:
-            abandoned = True
-            changed.notify()
-    if failure:
-        raise failure
+        buffer.close()
+    if buffer.failure:
+        raise buffer.failure
+
+
+class _Buffer:
+    def __init__(self) -> None:
+        self.failure: Exception | None = None
+        self._changed = threading.Condition()
+        self._records: list[Record] = []
+        self._bytes, self._closed = 0, False
+
+    def fill(self, records: Iterable[Record]) -> None:
+        try:
+            for record in records:
+                with self._changed:
+                    self._changed.wait_for(lambda: self._closed or self._has_room())
+                    if self._closed:
+                        return
+                    self._records.append(record)
+                    self._bytes += _size(record)
+                    self._changed.notify()
+        except Exception as error:  # raised by the consumer, after the records that came before it
+            self.failure = error
+        self.close()
+
+    def take(self) -> list[Record]:
+        with self._changed:
+            self._changed.wait_for(lambda: self._records or self._closed)
+            batch, self._records, self._bytes = self._records, [], 0
+            self._changed.notify()
+        return batch
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+
+    def _has_room(self) -> bool:
+        return len(self._records) < BATCH_RECORDS and self._bytes < BATCH_BYTES
+
+
+def _size(record: Record) -> int:
+    if isinstance(record, BadRecord):
+        return len(record.raw)
+    # Text weighs more than its bytes: it is what takes time, and results wait for their batch.
+    return 400 * len(record.text) + sum(len(str(image)) for image in record.images)

@@ -86,7 +86,7 @@ def _verbal(seen: list[_Seen]) -> Floats:
 
 
 def _sentiment(seen: list[_Seen]) -> Scaling:
-    """A temperature and biases, with the classes weighted equally: no corpus's shares are nature's."""
+    """A temperature and biases. The classes weigh the same: no corpus's shares are nature's."""
     logits, truth = _verbal(seen).astype(float), [each.example.sentiment for each in seen]
     weights = compute_sample_weight("balanced", truth)
 
@@ -128,16 +128,15 @@ def _image_sentiment(mvsa: list[_Seen], tweets: list[_Seen], verbal: Scaling) ->
     own, other = (decode.softmax(verbal(_verbal(seen))) for seen in (mvsa, tweets))
     truth = np.array([each.example.post_sentiment for each in mvsa])
 
-    def worth(scaling: Scaling) -> tuple[bool, float]:
+    def worth(scaling: Scaling) -> tuple[float, float]:
         shares = decode.softmax(scaling(images))
         swayed = np.mean(
             decode.max_fusion(other, np.resize(shares, other.shape)).argmax(1) != other.argmax(1)
         )
-        return bool(swayed <= MAX_SWAYED), float(
-            np.mean(decode.max_fusion(own, shares).argmax(1) == truth)
-        )
+        right = np.mean(decode.max_fusion(own, shares).argmax(1) == truth)
+        return -max(float(swayed), MAX_SWAYED), float(right)
 
-    grid = product((0, 0.25, 0.5, 0.75, 1, 1.25, 1.5), (0, -0.5, -1, -1.5), (0, 0.25, 0.5))
+    grid = product((0.5, 0.75, 1, 1.25, 1.5), (0, -0.25, -0.5, -1, -1.5), (0, 0.25, 0.5))
     return max(
         (Scaling(scale=scale, bias=[0, neutral, positive]) for scale, neutral, positive in grid),
         key=worth,
@@ -176,9 +175,7 @@ def _image_weights(
             )
         ]
         aspect[weight] = metrics.share(agreeing or [False]), _joint_f1(named, "entity", threshold)
-        tqdm.write(
-            f"Image weight {weight}: sarcasm {np.round(sarcasm[weight], 1)}, aspects {np.round(aspect[weight], 1)}"
-        )
+        tqdm.write(f"Image weight {weight}: {np.round([*sarcasm[weight], *aspect[weight]], 1)}")
     fitted.sarcasm_image_weight, fitted.aspect_image_weight = (
         _supported(sarcasm),
         _supported(aspect),

@@ -11,14 +11,16 @@ import regex
 
 from moodtide.training.corpora.example import NEUTRAL, Example, Span
 
-BRANDS = regex.split(
-    r"\s+",
-    """华为 三星 索尼 佳能 尼康 戴尔 惠普 华硕 魅族 中兴 诺基亚 松下 海尔 格力 海信 大疆 特斯拉 比亚迪 宝马
-    奔驰 奥迪 丰田 本田 福特 别克 蔚来 沃尔沃 淘宝 天猫 京东 拼多多 美团 支付宝 微信 腾讯 百度 网易 新浪
-    抖音 快手 优酷 爱奇艺 知乎 携程 顺丰 圆通 申通 韵达 星巴克 瑞幸 麦当劳 肯德基 必胜客 海底捞 喜茶 蒙牛
-    伊利 茅台 可口可乐 耐克 阿迪达斯 李宁 安踏 优衣库 宜家 沃尔玛 万达 苏宁 国航 东航 南航 联通 招商银行
-    工商银行 微软 谷歌 亚马逊 任天堂 迪士尼 欧莱雅 香奈儿 iPhone iPad OPPO vivo Switch Kindle""",
-)
+BRANDS = """
+    华为 三星 索尼 佳能 尼康 戴尔 惠普 华硕 魅族 中兴 诺基亚 松下
+    海尔 格力 海信 大疆 特斯拉 比亚迪 宝马 奔驰 奥迪 丰田 本田 福特
+    别克 蔚来 沃尔沃 淘宝 天猫 京东 拼多多 美团 支付宝 微信 腾讯 百度
+    网易 新浪 抖音 快手 优酷 爱奇艺 知乎 携程 顺丰 圆通 申通 韵达
+    星巴克 瑞幸 麦当劳 肯德基 必胜客 海底捞 喜茶 蒙牛 伊利 茅台 可口可乐 耐克
+    阿迪达斯 李宁 安踏 优衣库 宜家 沃尔玛 万达 苏宁 国航 东航 南航 联通
+    招商银行 工商银行 微软 谷歌 亚马逊 任天堂 迪士尼 欧莱雅 香奈儿 iPhone iPad OPPO
+    vivo Switch Kindle
+""".split()  # noqa: SIM905
 # Also ordinary words, so they are marked only where training itself writes them.
 AMBIGUOUS_BRANDS = ["小米", "苹果", "联想", "荣耀", "大众", "吉利", "长城", "美的", "滴滴", "一加"]
 _SURNAMES = frozenset(
@@ -52,8 +54,6 @@ def with_names(example: Example) -> Example:
 
 def _is_place(word: str) -> bool:
     """jieba tags many common nouns as places; a true one also has a form like 北京市 or 法国人."""
-    return (
-        (word[-1] in "国省市县州"
-        and word not in ("城市", "上市", "外国"))
-        or any(jieba.get_FREQ(word + ending, 0) > 2 for ending in ("市", "省", "政府", "队"))
+    return (word[-1] in "国省市县州" and word not in ("城市", "上市", "外国")) or any(
+        jieba.get_FREQ(word + ending, 0) > 2 for ending in ("市", "省", "政府", "队")
     )

@@ -86,7 +86,7 @@ def _choose_posts(
     recipe: Recipe,
     random: Random,
 ) -> list[Item]:
-    """A fair sample for the predictor, labelled posts with emoji, and enough posts of each emoji."""
+    """A fair sample for the predictor, labelled posts with emoji, and posts of rare emoji."""
     budget = recipe.scaled(recipe.emoji_posts)
     chosen: list[Item] = []
     spare: list[Item] = []
@@ -154,7 +154,7 @@ def _borrowed_emoji_losses(
 ) -> Losses:
     """Few labelled posts hold emoji, so lend each post one, and ask for Bayes' rule.
 
-    Some come without their emotions, as an emoji that no post held does, and leave the glyph to speak.
+    Some come without emotions, like an emoji that no post held, and leave the glyph to speak.
     """
     drawn = torch.multinomial(usage.posts.clamp(max=100), len(h), replacement=True)
     emoji, mood, lift = (each[drawn].to(h.device) for each in (rows, usage.mood, usage.lift))

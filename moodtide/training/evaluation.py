@@ -91,11 +91,13 @@ def _sentiment(run: _Run) -> Figures:
 def _images(run: _Run) -> Figures:
     examples, without = run["mvsa"]
     pictured, truth = run.analyze("mvsa", examples), [row.post_sentiment for row in examples]
+    swapped = run.analyze("mvsa", with_unrelated_photos(examples, examples[1:] + examples[:1]))
     tweets, alone = run.from_text("tweeteval", "dev")
     distracted = run.analyze("photos", with_unrelated_photos(tweets, examples))
     return {
         "MVSA-Single accuracy": metrics.accuracy(truth, _labels(pictured)),
         "MVSA-Single accuracy without images": metrics.accuracy(truth, _labels(without)),
+        "MVSA-Single accuracy with another post's image": metrics.accuracy(truth, _labels(swapped)),
         "TweetEval dev labels changed by an unrelated photo": 100
         - metrics.accuracy(_labels(alone), _labels(distracted)),
         "MVSA posts flagged sarcastic": _flagged(pictured),

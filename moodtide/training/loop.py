@@ -49,7 +49,7 @@ def optimise(
             group["lr"] = rate * min((step + 1) / (0.04 * total), 1 - step / total)
         losses = losses_of(batches[step])
         if learning := [loss for loss in losses.values() if loss.requires_grad]:
-            torch.stack(learning).sum().backward()  # type: ignore[no-untyped-call]
+            torch.stack(learning).sum().backward()
             nn.utils.clip_grad_norm_(trained, 40.0)  # losses are sums over about 30 posts
             optimiser.step()
             optimiser.zero_grad()

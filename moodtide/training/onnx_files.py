@@ -1,4 +1,4 @@
-"""Networks to ONNX graphs and back. Weights keep their names, so training can go on from a bundle."""
+"""Networks to ONNX graphs and back. Weights keep their names, so a bundle can be trained on."""
 
 import io
 import tempfile
@@ -67,7 +67,7 @@ def trace(network: nn.Module, inputs: dict[str, Tensor]) -> onnx.ModelProto:
                 if name in _VARIABLE_LENGTH
             },
             opset_version=20,
-            do_constant_folding=False,  # it would rename the weights; ONNX Runtime folds as it loads
+            do_constant_folding=False,  # it renames weights, and ONNX Runtime folds as it loads
             dynamo=False,
         )
     return onnx.load_from_string(file.getvalue())

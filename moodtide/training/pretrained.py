@@ -36,7 +36,7 @@ def start(
         attention_probs_dropout_prob=0.0,
     )
     rows = model.get_input_embeddings().weight.detach()[kept]
-    model.set_input_embeddings(torch.nn.Embedding.from_pretrained(rows))  # type: ignore[no-untyped-call]
+    model.set_input_embeddings(torch.nn.Embedding.from_pretrained(rows))
     model.config.vocab_size = len(kept)
 
     torch.manual_seed(recipe.seed)

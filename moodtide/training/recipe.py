@@ -1,6 +1,13 @@
 """Everything that decides what `moodtide train` makes. The defaults made the shipped bundle."""
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveInt
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+)
 
 
 class Recipe(BaseModel):
@@ -14,7 +21,7 @@ class Recipe(BaseModel):
     encoder_rate: float = 1.2e-4
     head_rate: float = 7e-4
     batch_tokens: PositiveInt = 960
-    scale: float = Field(1.0, gt=0, description="Multiplies the length of every stage.")
+    scale: PositiveFloat = 1.0  # multiplies the length of every stage
     glyph_epochs: PositiveInt = 40
     emoji_posts: PositiveInt = 12_000  # for refitting EIFEP, and as many again for the rarer emoji
     image_epochs: PositiveInt = 3
@@ -39,6 +46,17 @@ class Recipe(BaseModel):
         "emoji_weibo": 0.3,
         "tweeteval_emoji": 0.07,
     }
+
+    @field_validator("passes")
+    @classmethod
+    def _over_the_defaults(cls, passes: dict[str, float]) -> dict[str, float]:
+        """A recipe that names one corpus must not make the model forget the others."""
+        defaults: dict[str, float] = cls.model_fields["passes"].default
+        if unknown := passes.keys() - defaults.keys():
+            raise ValueError(
+                f"no corpus is called {min(unknown)}; choose from {', '.join(defaults)}"
+            )
+        return defaults | passes
 
     def scaled(self, count: int) -> int:
         return max(round(count * self.scale), 1)

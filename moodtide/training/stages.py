@@ -73,7 +73,7 @@ def restore(bundle: Bundle) -> Networks:
     manifest = bundle.manifest
     model = AutoModel.from_config(
         AutoConfig.for_model(**manifest.encoder_config), add_pooling_layer=False
-    )  # type: ignore[no-untyped-call]
+    )
     image = ImageBackbone(manifest.recipes[0]["image_backbone"], pretrained=False)
     nets = Networks(TextEncoder(model), image, len(manifest.emoji_labels))
     onnx_files.read(nets, bundle.folder)

@@ -27,7 +27,7 @@ _EWECT = {"happy": POSITIVE, "neutral": NEUTRAL} | dict.fromkeys(("angry", "sad"
 
 
 def tweeteval(root: Path) -> Corpus:
-    """The SemEval pool, with its sentiment toward a topic where it has one, and TweetEval's splits."""
+    """The SemEval pool, with sentiment toward a topic where given, and TweetEval's splits."""
     pool: dict[str, Example] = {}
     for path in sorted((root / "semeval2017_task4/Subtask_A").glob("*.tsv")):
         for line in lines(path):

@@ -1,0 +1,123 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+import time
+
+import pytest
+
+from moodtide.cli.run import SAMPLE
+from moodtide.store import Store
+
+MIXED = """{"id": "a", "text": "I love it"}
+{"id": "b", "text": "broken
+{"id": "c", "text": ""}
+
+{"id": "d", "text": "La batería de este teléfono es horrible"}
+{"id": "e", "text": "太差了", "images": ["none.jpg"]}
+"""
+SUMMARY = "2 ok, 1 empty, 1 unsupported_language, 1 rejected"
+
+
+def rows(output):
+    return [json.loads(line) for line in output.split("\n") if line]
+
+
+def test_analyze_gives_what_python_gives(moodtide, analysed):
+    out, _ = moodtide("analyze", SAMPLE, "--threads", 1)
+    assert rows(out) == [result.model_dump() for _, result in analysed]
+
+
+def test_analyze_goes_on_past_a_bad_record(moodtide):
+    out, err = moodtide("analyze", "-", stdin=MIXED.encode(), PYTHONIOENCODING="ascii")
+    results = rows(out)
+    assert [row["status"] for row in results] == [
+        "ok",
+        "rejected",
+        "empty",
+        "unsupported_language",
+        "ok",
+    ]
+    assert results[1]["notes"][0].startswith("line 2: not valid JSON")
+    assert SUMMARY in err
+
+
+def test_analyze_answers_a_pipe_that_is_still_open():
+    command = [sys.executable, "-m", "moodtide", "analyze", "-"]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as process:
+        for text, label in (b"I love it\n", "positive"), (b"I hate it\n", "negative"):
+            process.stdin.write(text)
+            assert json.loads(process.stdout.readline())["sentiment"]["label"] == label
+
+
+def test_the_table_shows_text_as_text(moodtide):
+    out, _ = moodtide(
+        "analyze", "--text", "[bold]I love it[/x] \x1b[2J", MOODTIDE_OUTPUT="table", COLUMNS="160"
+    )
+    assert "[bold]I love it[/x]" in out
+    assert "positive" in out
+    assert "\x1b" not in out
+
+
+def test_run_then_export(moodtide, db, tmp_path):
+    (tmp_path / "in.jsonl").write_text(MIXED, "utf-8")
+    assert SUMMARY in moodtide("run", "in.jsonl", "--db", db)[1]
+    assert f"{SUMMARY}. 3 were already stored" in moodtide("run", "in.jsonl", MOODTIDE_DB=db)[1]
+    exported = rows(moodtide("export", "--db", db)[0])
+    analysed = [row for row in rows(moodtide("analyze", "in.jsonl")[0]) if row["id"]]
+    assert [{name: row[name] for name in analysed[0]} for row in exported] == analysed
+    assert exported[0]["text"] == "I love it"
+    (bad,) = rows(moodtide("export", "--db", db, "--rejected")[0])
+    assert (bad["line"], bad["record"]) == (2, '{"id": "b", "text": "broken')
+
+
+def test_a_killed_run_is_finished_by_the_next(moodtide, db, tmp_path, sample):
+    texts = [" ".join(post.text.split()) for post in sample if post.text] * 3
+    (tmp_path / "in.txt").write_text("\n".join(texts), "utf-8")
+    with Store(db) as store:
+        with subprocess.Popen(
+            [sys.executable, "-m", "moodtide", "run", tmp_path / "in.txt", "--db", db]
+        ) as process:
+            while process.poll() is None and not list(store.results()):
+                time.sleep(0.02)
+            process.kill()
+        before = len(list(store.results()))
+        assert 0 < before < len(texts)
+        assert f"{before} were already stored" in moodtide("run", "in.txt", "--db", db)[1]
+        assert [post.text for post, _ in store.results()] == texts
+
+
+def test_csv_keeps_text_and_long_ids_as_text(moodtide):
+    posts = [
+        {"id": 1234567890123456789, "text": "=1+1", "author": "@a"},
+        {"id": "007", "text": '好;=2, "吃"\n极了'},
+        {"id": "17", "text": ""},
+    ]
+    moodtide("run", "-", stdin="\n".join(map(json.dumps, posts)).encode())
+    out, _ = moodtide("export", "--format", "csv")
+    assert out.startswith("\ufeff")
+    table = list(csv.DictReader(io.StringIO(out[1:], newline="")))
+    assert [row["id"] for row in table] == ["'1234567890123456789", "'007", "17"]
+    assert [row["text"] for row in table] == ["'=1+1", posts[1]["text"], ""]
+    assert table[0]["author"] == "'@a"
+    assert rows(moodtide("export")[0])[0]["id"] == "1234567890123456789"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["analyze"], "--text"),
+        (["analyze", "none.txt"], "none.txt cannot be read"),
+        (["analyze", "--text", "hi", "--models", "."], "not a bundle"),
+        (["analyze", SAMPLE, "--encoding", "klingon"], "not a text encoding"),
+        (["run", SAMPLE, "--db", "mysql://127.0.0.1/a"], "SQLite or Postgres"),
+        (["run", SAMPLE, "--db", "no/such/folder.db"], "unable to open"),
+        (["export"], "no database"),
+    ],
+)
+def test_a_mistake_gets_a_message(moodtide, tmp_path, arguments, message):
+    assert message in moodtide(*arguments, ok=False)[1]
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,34 @@
+import json
+
+from moodtide import Analyzer
+
+
+def test_training_goes_on_from_the_shipped_bundle(moodtide, corpora_folder, tmp_path, analyzer):
+    (tmp_path / "short.toml").write_text("scale = 0.3\nencoder_rate = 1e-5\nhead_rate = 1e-5\n")
+    arguments = (
+        "--corpora",
+        corpora_folder,
+        "--from",
+        "shipped",
+        "--recipe",
+        "short.toml",
+        "--out",
+        "new",
+    )
+    out, _ = moodtide("train", *arguments, HF_HUB_OFFLINE="1")
+    new = Analyzer(tmp_path / "new")
+    assert new.model_version in out
+    assert new.model_version != analyzer.model_version
+    assert new.bundle.manifest.recipes[:-1] == analyzer.bundle.manifest.recipes
+    assert {path.name for path in (tmp_path / "new").iterdir()} == {
+        path.name for path in analyzer.bundle.folder.iterdir()
+    }
+    assert "service" in [each.term for each in new.analyze("The service was terrible").aspects]
+    assert "already holds a bundle" in moodtide("train", *arguments, ok=False)[1]
+
+    figures = json.loads(
+        moodtide("evaluate", "--corpora", corpora_folder, "--models", "new", "--json")[0]
+    )
+    assert (figures.pop("model_version"), figures.pop("split")) == (new.model_version, "test")
+    assert "TweetEval sentiment, macro-recall" in figures
+    assert all(0 <= figure <= 100 for figure in figures.values())
