@@ -42,8 +42,10 @@ def build(path: Path) -> None:
         "Fused in the peer:",
         {op: n for op, n in fused.get_fused_operator_statistics().items() if n},
     )
+    fused.model.opset_import.add(domain="com.microsoft", version=1)
+    fused.save_model_to_file(str(plain))
     quantize_dynamic(
-        fused.model, path, weight_type=QuantType.QInt8, extra_options={"DefaultTensorType": 1}
+        plain, path, weight_type=QuantType.QInt8, extra_options={"DefaultTensorType": 1}
     )
     plain.unlink()
 

@@ -64,7 +64,9 @@ def main(corpora: Path, scratch: Path) -> None:
     ours = command("analyze", english)
     peer_rate = statistics.harmonic_mean([before, peer.rate(texts[1::10])])
     print(
-        "| What | Posts a second | Times the peer | First result, s | Peak MB |\n|---|---|---|---|---|"
+        "| What | Posts a second | Times the peer | First result, s | Peak MB |\n"
+        + "|---" * 5
+        + "|"
     )
     print(f"| The tuned peer, batches of {peer.setup[2]} | {peer_rate:.1f} | 1 | | |")
     del peer
@@ -102,10 +104,8 @@ def main(corpora: Path, scratch: Path) -> None:
         started = time.perf_counter()
         analyzer.analyze(text)
         waits.append(time.perf_counter() - started)
-    print(
-        f"| `Analyzer`, one tweet a call (median {statistics.median(waits) * 1000:.1f} ms) | {len(waits) / sum(waits):.0f} | | | |",
-        flush=True,
-    )
+    what = f"`Analyzer`, one tweet a call (median {statistics.median(waits) * 1000:.1f} ms)"
+    print(f"| {what} | {len(waits) / sum(waits):.0f} | | | |", flush=True)
 
     many = texts + distinct("tweeteval/emoji/test_text.txt", 9 * POSTS)
     report(

@@ -16,8 +16,9 @@ from moodtide.inference.tokens import Window
 from moodtide.schemas.analysis import Aspect, Opinion
 from moodtide.schemas.labels import EXTRACTED_KINDS, Kind
 
-# Latin words end at a gap or at a capital, as in #AcmeAir. Chinese words have no edges to check.
-_INSIDE_WORD = regex.compile(r"(?<=[\p{Latin}\d])[\p{Ll}\d]|(?<=[\p{Lu}\d])\p{Lu}(?!\p{Ll})")
+# Chinese words have no edges to check. In #AcmeAir, but not in iPhone, a capital begins a word.
+_TAG_CAPITAL = r"(?<=[#@]\w{1,100})(?:(?<=\p{Ll})\p{Lu}|\p{Lu}\p{Ll})"
+_INSIDE_WORD = regex.compile(rf"(?<=\p{{Latin}})(?!{_TAG_CAPITAL})\p{{Latin}}|(?<=\d)\d")
 
 
 def best_spans(

@@ -38,12 +38,7 @@ def read_records(
 ) -> Iterator[Record]:
     """Streams, so a line is given as soon as it has arrived. Every post comes with an id."""
     head = stream.peek(HEAD_BYTES)[:HEAD_BYTES]
-    # A detector free to choose Windows-1252 does so for any UTF-8 file with one damaged byte.
-    encoding = (
-        encoding
-        or chardet.detect(head, include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"]
-        or "utf-8"
-    )
+    encoding = encoding or _encoding_of(head)
     try:
         lines = io.TextIOWrapper(stream, encoding, "surrogateescape")
     except LookupError:
@@ -71,6 +66,12 @@ def with_stable_id(post: Post, position: int) -> Post:
     """The same on every import, whatever the file is called; repeats of a text stay apart."""
     id_ = hashlib.sha256(f"{position}:{post.digest()}".encode()).hexdigest()[:20]
     return post.model_copy(update={"id": f"m{id_}"})
+
+
+def _encoding_of(head: bytes) -> str:
+    """One damaged byte must not turn a UTF-8 file into another: no Windows-1252, no faint guess."""
+    guess = chardet.detect(head, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
+    return guess["encoding"] if guess["encoding"] and guess["confidence"] > 0.01 else "utf-8"
 
 
 def _format_of(name: str, head: str) -> InputFormat:

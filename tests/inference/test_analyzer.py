@@ -78,6 +78,7 @@ def test_offsets_slice_the_original(analyzer, before):
     [
         ("ACME is fine, acme too, acmes and macme are not", ["Acme", "acme"], ["ACME", "acme"]),
         ("flying #AcmeAir with @acme_air", ["acme air", "@acme_air"], ["AcmeAir", "@acme_air"]),
+        ("my iPhone15 and an A380", ["phone", "iphone", "A3"], ["iPhone"]),
         ("ＡＣＭＥ的電池很好", ["acme", "电池"], ["ＡＣＭＥ", "電池"]),
         (
             "AT&amp;T and C++ (really)",

@@ -67,6 +67,12 @@ def test_another_encoding_is_named_not_guessed():
     assert read(data, encoding="cp1252")[0].text == "The café isn’t open"
 
 
+def test_a_stray_byte_does_not_change_the_other_lines():
+    """These bytes also happen to be valid GB18030."""
+    good, bad = read("so good 😍\n".encode() + b"caf\xe9s\n")
+    assert (good.text, bad.line) == ("so good 😍", 2)
+
+
 def test_an_oversized_record_alone_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "RECORD_BYTES", 2**20)
     bad, good = read(b"a" * 2**22 + b"\nfine\n")
