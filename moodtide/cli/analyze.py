@@ -12,8 +12,8 @@ import typer
 
 from moodtide.cli import options
 from moodtide.cli.source import Source, summarise
-from moodtide.schemas.post import Post, Record, to_record
-from moodtide.stream.files import with_stable_id
+from moodtide.schemas.post import Record, to_record
+from moodtide.stream.files import with_stable_ids
 
 
 class Output(StrEnum):
@@ -50,10 +50,7 @@ def analyze(
         source = Source(file, input_format, encoding)
         batches, folder = source.batches(progress=not sys.stdout.isatty()), source.folder
     elif text and not file:
-        records = enumerate((to_record({"text": each}) for each in text), 1)
-        batches = [
-            [with_stable_id(each, at) if isinstance(each, Post) else each for at, each in records]
-        ]
+        batches = [list(with_stable_ids(to_record({"text": each}) for each in text))]
     else:
         raise typer.BadParameter("Give a FILE, - for standard input, or --text.")
 

@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import PurePath
@@ -44,28 +44,36 @@ def read_records(
     except LookupError:
         raise SourceError(f"{encoding!r} is not a text encoding.") from None
     form = form or _format_of(name, head.decode(encoding, "replace").lstrip("\ufeff"))
-    position = 0
     try:
-        for number, (line, whole) in enumerate(_bounded(lines), 1):
-            if line := line.lstrip("\ufeff") if line.strip("\ufeff \t\u3000") else "":
-                position += 1
-                record = (
-                    _parse(line, form, encoding)
-                    if whole
-                    else BadRecord(f"the record is longer than {limits.RECORD_BYTES >> 20} MB")
-                )
-                if isinstance(record, BadRecord):
-                    yield replace(record, raw=line.encode(errors="surrogateescape"), line=number)
-                else:
-                    yield record if record.id else with_stable_id(record, position)
+        yield from with_stable_ids(_records(lines, form, encoding))
     except UnicodeError as error:
         raise SourceError(f"{name} is cut off or is not {encoding}: {error}") from error
 
 
-def with_stable_id(post: Post, position: int) -> Post:
-    """The same on every import, whatever the file is called; repeats of a text stay apart."""
-    id_ = hashlib.sha256(f"{position}:{post.digest()}".encode()).hexdigest()[:20]
-    return post.model_copy(update={"id": f"m{id_}"})
+def with_stable_ids(records: Iterable[Record]) -> Iterator[Record]:
+    """Gives each post without an id the same one on every import, whatever the file is called.
+
+    Its position keeps repeats of a text apart. The post before it keeps apart two files that
+    happen to hold the same common words on the same line.
+    """
+    before = ""
+    for position, record in enumerate(records):
+        if isinstance(record, Post) and not record.id:
+            digest = record.digest()
+            id_ = hashlib.sha256(f"{position}:{before}:{digest}".encode()).hexdigest()[:20]
+            record, before = record.model_copy(update={"id": f"m{id_}"}), digest
+        yield record
+
+
+def _records(lines: io.TextIOWrapper, form: InputFormat, encoding: str) -> Iterator[Record]:
+    too_long = BadRecord(f"the record is longer than {limits.RECORD_BYTES >> 20} MB")
+    for number, (line, whole) in enumerate(_bounded(lines), 1):
+        line = line.lstrip("\ufeff")  # joined files have one at each seam
+        if line.strip():
+            record = _parse(line, form, encoding) if whole else too_long
+            if isinstance(record, BadRecord):
+                record = replace(record, raw=line.encode(errors="surrogateescape"), line=number)
+            yield record
 
 
 def _encoding_of(head: bytes) -> str:

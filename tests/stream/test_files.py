@@ -81,6 +81,11 @@ def test_an_oversized_record_alone_is_refused(monkeypatch):
 
 def test_repeats_of_a_text_get_different_ids():
     assert len({post.id for post in read(b"same\n" * 20)}) == 20
+    assert read(b"monday\nsame\n")[1].id != read(b"tuesday\nsame\n")[1].id
+
+
+def test_a_file_that_has_grown_keeps_its_ids():
+    assert read(b"one\ntwo\nthree\n")[:2] == read(b"one\ntwo\n")
 
 
 @pytest.mark.parametrize(
