@@ -22,7 +22,7 @@ class Recipe(BaseModel):
     head_rate: float = 7e-4
     batch_tokens: PositiveInt = 960
     scale: PositiveFloat = 1.0  # multiplies the length of every stage
-    glyph_epochs: PositiveInt = 40
+    glyph_epochs: PositiveInt = 20
     emoji_posts: PositiveInt = 12_000  # for refitting EIFEP, and as many again for the rarer emoji
     image_epochs: PositiveInt = 3
     # How many times fine-tuning reads each training split.
