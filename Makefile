@@ -28,5 +28,5 @@ $(BIN)/python:
 # This brings torch, which uv installs several times faster than pip.
 .venv/dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[train,dev]'
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[train,kafka,triton,dev]'
 	touch $@ .venv/base

@@ -6,11 +6,15 @@ from typing import Annotated
 
 import typer
 
-from moodtide.cli import analyze, export, run, train
+from moodtide.cli import analyze, export, publish, run, train, triton, worker
 from moodtide.schemas.errors import MoodtideError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in analyze.analyze, run.run, run.demo, export.export, train.train, train.evaluate:
+for command in (
+    *(analyze.analyze, run.run, run.demo, export.export),
+    *(publish.publish, worker.worker, worker.replay, publish.dead_letters, triton.triton),
+    *(train.train, train.evaluate),
+):
     app.command()(command)
 
 

@@ -38,6 +38,7 @@ def analyze(
     input_format: options.Form = None,
     encoding: options.Encoding = None,
     threads: options.Threads = None,
+    triton: options.Triton = None,
 ) -> None:
     """Write one analysis for each post, in input order."""
     from moodtide.cli.display import PostTable
@@ -55,7 +56,11 @@ def analyze(
         raise typer.BadParameter("Give a FILE, - for standard input, or --text.")
 
     analyzer = Analyzer(
-        models, images=not no_images, image_root=image_root or folder, threads=threads
+        models,
+        images=not no_images,
+        image_root=image_root or folder,
+        threads=threads,
+        triton=triton,
     )
     table = PostTable() if output is Output.TABLE or (not output and sys.stdout.isatty()) else None
     statuses: Counter[str] = Counter()

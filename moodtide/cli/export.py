@@ -46,9 +46,9 @@ def export(
     with Store(db, create=False) as store:
         if rejected:
             rows = (
-                {"source": source, "line": bad.line, "id": bad.id, "reason": bad.reason}
+                {"source": bad.source, "line": bad.line, "id": bad.id, "reason": bad.reason}
                 | {"record": bad.raw.decode(errors="backslashreplace")}
-                for source, bad in store.rejections()
+                for bad in store.rejections()
             )
         else:
             rows = ((_flat if form is Format.CSV else _nested)(*pair) for pair in store.results())

@@ -8,6 +8,7 @@ import typer
 from moodtide.stream.files import InputFormat
 
 DEFAULT_DB = "sqlite:///moodtide.db"
+DEFAULT_PARTITIONS = 12
 
 
 def setting(name: str, help: str, **more: Any) -> Any:
@@ -15,6 +16,11 @@ def setting(name: str, help: str, **more: Any) -> Any:
     return typer.Option(f"--{name}", envvar=variable, help=help, **more)
 
 
+File = Annotated[str, typer.Argument(help="JSON Lines or plain text; - for standard input.")]
+Triton = Annotated[
+    str | None, setting("triton", "Run the models on the Triton server at this host:port.")
+]
+Partitions = Annotated[int, setting("partitions", "For a topic that has to be created.", min=1)]
 Db = Annotated[str, setting("db", "A SQLAlchemy URL for SQLite or Postgres, or a SQLite file.")]
 Models = Annotated[
     Path | None, setting("models", "A bundle's folder, in place of the shipped one.")

@@ -4,16 +4,14 @@ import time
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from moodtide.cli import options
-from moodtide.cli.source import Source, summarise
+from moodtide.cli.source import Source, summarise_stored
 
 SAMPLE = Path(__file__).parents[1] / "sample/posts.jsonl"
 
 
 def run(
-    file: Annotated[str, typer.Argument(help="JSON Lines or plain text; - for standard input.")],
+    file: options.File,
     db: options.Db = options.DEFAULT_DB,
     models: options.Models = None,
     no_images: options.NoImages = False,
@@ -21,6 +19,7 @@ def run(
     input_format: options.Form = None,
     encoding: options.Encoding = None,
     threads: options.Threads = None,
+    triton: options.Triton = None,
 ) -> None:
     """Analyse posts and store them. Started again, it does only what is left."""
     from moodtide.inference.analyzer import Analyzer
@@ -30,16 +29,17 @@ def run(
     started = time.monotonic()
     source = Source(file, input_format, encoding)
     analyzer = Analyzer(
-        models, images=not no_images, image_root=image_root or source.folder, threads=threads
+        models,
+        images=not no_images,
+        image_root=image_root or source.folder,
+        threads=threads,
+        triton=triton,
     )
     tally = Tally()
     with Store(db) as store:
         for batch in source.batches():
-            process(batch, source.name, analyzer, store, tally)
-    more = f" {tally.already_stored:,} were already stored." if tally.already_stored else ""
-    if tally.statuses["rejected"]:
-        more += " `moodtide export --rejected` says why."
-    summarise(tally.statuses, started, more)
+            process(batch, analyzer, store, tally)
+    summarise_stored(tally, started)
 
 
 def demo(

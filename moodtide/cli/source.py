@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
@@ -14,6 +15,9 @@ from moodtide.schemas.labels import STATUSES
 from moodtide.schemas.post import Record
 from moodtide.stream.batching import batches
 from moodtide.stream.files import HEAD_BYTES, InputFormat, read_records
+
+if TYPE_CHECKING:
+    from moodtide.stream.pipeline import Tally
 
 
 class Source:
@@ -39,3 +43,10 @@ def summarise(statuses: Counter[str], started: float, more: str = "") -> None:
     counts = ", ".join(f"{statuses[status]:,} {status}" for status in STATUSES)
     seconds = time.monotonic() - started
     print(f"Read {statuses.total():,} in {seconds:.1f} s: {counts}.{more}", file=sys.stderr)
+
+
+def summarise_stored(tally: "Tally", started: float) -> None:
+    more = f" {tally.already_stored:,} were already stored." if tally.already_stored else ""
+    if tally.statuses["rejected"]:
+        more += " `moodtide export --rejected` says why."
+    summarise(tally.statuses, started, more)

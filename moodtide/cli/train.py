@@ -2,8 +2,6 @@
 
 import json
 import tomllib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +9,7 @@ from typing import Annotated
 import typer
 
 from moodtide.cli import options
-from moodtide.schemas.errors import MoodtideError
+from moodtide.schemas.errors import MoodtideError, needs_extra
 
 Corpora = Annotated[
     Path,
@@ -24,16 +22,6 @@ Corpora = Annotated[
 class Split(StrEnum):
     DEV = "dev"
     TEST = "test"
-
-
-@contextmanager
-def _needs_train_extra() -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise MoodtideError(
-            f"{error.name} is not installed. In Moodtide's checkout, run: pip install '.[train]'"
-        ) from error
 
 
 def train(
@@ -59,7 +47,7 @@ def train(
     """Make a bundle. Started again with the same settings, it goes on from its last checkpoint."""
     from moodtide.inference.bundle import SHIPPED
 
-    with _needs_train_extra():
+    with needs_extra("train"):
         from moodtide.training import stages
         from moodtide.training.recipe import Recipe
 
@@ -86,7 +74,7 @@ def evaluate(
     """Score a bundle on the public corpora, through the path that `analyze` takes."""
     from moodtide.inference.analyzer import Analyzer
 
-    with _needs_train_extra():
+    with needs_extra("train"):
         from moodtide.training import evaluation
         from moodtide.training.corpora import read_all
 

@@ -10,7 +10,7 @@ import regex
 from moodtide.inference.aligned import Aligned
 from moodtide.inference.bundle import Floats
 from moodtide.inference.decode import opinion, sigmoid, softmax
-from moodtide.inference.engine import WindowLogits
+from moodtide.inference.graphs import WindowLogits
 from moodtide.inference.normaliser import fold
 from moodtide.inference.tokens import Window
 from moodtide.schemas.analysis import Aspect, Opinion

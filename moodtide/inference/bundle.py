@@ -1,5 +1,7 @@
 """A bundle: the folder of graphs, tokenizer and tables that training writes and serving reads."""
 
+import hashlib
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,7 +19,7 @@ SHIPPED = Path(__file__).parent / "weights"
 MANIFEST, TOKENIZER, EMOJI_TABLE = "manifest.json", "tokenizer.json", "emoji.npz"
 # Each graph, with its inputs in order.
 GRAPHS = {
-    "text_encoder": ("ids",),
+    "text_encoder": ("ids", "mask"),
     "image_backbone": ("pixels",),
     "eifep": ("states", "mask", "emoji"),
     "cae_emo": ("states", "mask", "emoji"),
@@ -82,10 +84,14 @@ class EmojiTable:
     def __contains__(self, key: object) -> bool:
         return key in self.index
 
+    def known(self, emoji: list[str]) -> list[str]:
+        """A sequence that no vendor draws counts as its first picture."""
+        keys = (key if key in self.index else key[0] for key in emoji)
+        return [key for key in keys if key in self.index]
+
     def vector(self, emoji: list[str]) -> Floats:
-        """The mean row, or zeros. A sequence that no vendor draws counts as its first picture."""
-        found = (self.index.get(key, self.index.get(key[0])) for key in emoji)
-        rows = self.rows[[at for at in found if at is not None]]
+        """The mean row, or zeros."""
+        rows = self.rows[[self.index[key] for key in self.known(emoji)]]
         return np.asarray(rows.sum(0) / max(len(rows), 1), np.float32)
 
 
@@ -106,6 +112,13 @@ class Bundle:
                 f"and this Moodtide has normaliser {normaliser.VERSION}."
             )
         self.tokenizer.encode_special_tokens = True  # "</s>" in a post is text
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for two bundles exactly when they prepare posts alike."""
+        digest = hashlib.sha256(f"{self.manifest.normaliser} {list(self.emoji.index)}".encode())
+        digest.update((self.folder / TOKENIZER).read_bytes())
+        return digest.hexdigest()[:16]
 
     def graph(self, name: str) -> Path:
         return self.folder / f"{name}.onnx"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from moodtide.inference.bundle import Calibration, Floats
-from moodtide.inference.engine import WindowLogits
+from moodtide.inference.graphs import Logits, WindowLogits
 from moodtide.schemas.analysis import EmojiScore, Modality, Opinion, Sarcasm, Sentiment
 from moodtide.schemas.labels import EMOTIONS, POLARITIES, Language
 
@@ -48,16 +48,12 @@ def window_weights(windows: list[WindowLogits]) -> Floats:
 
 
 def sentiment(
-    windows: list[WindowLogits],
-    weights: Floats,
-    image: Floats | None,
-    has_words: bool,
-    has_emoji: bool,
-    calibration: Calibration,
-    lang: Language,
+    logits: Logits, has_words: bool, has_emoji: bool, calibration: Calibration, lang: Language
 ) -> Sentiment:
-    def shares(logits: list[Floats]) -> Floats:
-        return weights @ softmax(calibration.sentiment[lang](np.stack(logits)))
+    windows, image, weights = logits.windows, logits.image, window_weights(logits.windows)
+
+    def shares(rows: list[Floats]) -> Floats:
+        return weights @ softmax(calibration.sentiment[lang](np.stack(rows)))
 
     by: dict[Modality, Floats] = {}
     if has_emoji:

@@ -3,7 +3,8 @@
 import base64
 import io
 import threading
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -26,9 +27,33 @@ class BadImage(Exception):
 
 
 def load_image(reference: str | Path, root: Path | None) -> Pixels:
+    data = read_image(reference, root)
+    with _reasons():
+        return _decode(data)
+
+
+def read_image(reference: str | Path, root: Path | None) -> bytes:
     """A path given as a string is untrusted: it must lead into `root`."""
+    with _reasons():
+        return _read(reference, root)
+
+
+def is_link(reference: str | Path) -> bool:
+    return isinstance(reference, str) and "://" in reference[:16]
+
+
+def is_inline(reference: str | Path) -> bool:
+    return isinstance(reference, str) and reference[:5].lower() == "data:"
+
+
+def inline(data: bytes) -> str:
+    return f"data:application/octet-stream;base64,{base64.b64encode(data).decode()}"
+
+
+@contextmanager
+def _reasons() -> Iterator[None]:
     try:
-        return _decode(_read(reference, root))
+        yield
     except UnidentifiedImageError:
         raise BadImage(f"it is not an image in one of {', '.join(FORMATS)}") from None
     except BadImage:
@@ -40,12 +65,12 @@ def load_image(reference: str | Path, root: Path | None) -> Pixels:
 def _read(reference: str | Path, root: Path | None) -> bytes:
     if isinstance(reference, Path):
         data = _read_file(reference)
-    elif reference[:5].lower() == "data:":
+    elif is_inline(reference):
         data = base64.b64decode(unquote(reference.partition(",")[2]) + "==", altchars=b"-_")
-    elif "://" in reference[:16]:
+    elif is_link(reference):
         raise BadImage("linked images are not fetched")
     elif root is None:
-        raise BadImage("this source has no folder to read it from; name one with --image-root")
+        raise BadImage("it is a path, and this source has no image root to read it from")
     else:
         path = (root / reference.replace("\\", "/")).resolve()
         if not path.is_relative_to(root.resolve()):

@@ -1,5 +1,8 @@
 """Failures whose message is written for the user."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class MoodtideError(Exception):
     """The job cannot go on. The command line prints the message without a traceback."""
@@ -15,3 +18,25 @@ class SourceError(MoodtideError):
 
 class StoreError(MoodtideError):
     pass
+
+
+class Outage(MoodtideError):
+    """A service failed through no fault of the posts. A worker waits, and tries them again."""
+
+
+class StoreOutage(StoreError, Outage):
+    pass
+
+
+class EngineError(MoodtideError):
+    """Analysis failed. It may be the engine's fault, or one post's."""
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MoodtideError(
+            f"{error.name} is not installed. In Moodtide's checkout, run: pip install '.[{extra}]'"
+        ) from error

@@ -9,3 +9,4 @@ TARGET_CHARACTERS = 200
 IMAGES = 20
 IMAGE_BYTES = 40 * 2**20
 IMAGE_PIXELS = 50_000_000  # as decoded; a JPEG is decoded at up to an eighth of its width
+MESSAGE_BYTES = 8 * 2**20  # in the Kafka topics that Moodtide creates

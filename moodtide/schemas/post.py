@@ -1,6 +1,7 @@
 """What goes in: a post, or a record that could not be read as one."""
 
 import hashlib
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -80,6 +81,7 @@ def _listed(value: Any) -> Any:
 _Text, _Name = BeforeValidator(storable), BeforeValidator(_name)
 Time = Annotated[datetime, WrapValidator(_any_spelling), AfterValidator(_in_utc)]
 Target = Annotated[str, Field(max_length=limits.TARGET_CHARACTERS), _Name]
+Identity = tuple[str, str | None]  # platform and id
 
 
 class Post(BaseModel):
@@ -115,6 +117,10 @@ class Post(BaseModel):
             raise ValueError(f"a post needs a 'text' or an 'images' field; its fields are {found}")
         return {name: value for name, value in fields.items() if value is not None and value != ""}
 
+    @property
+    def identity(self) -> Identity:
+        return self.platform, self.id
+
     def digest(self) -> str:
         """Changes when anything in the post does."""
         return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:32]
@@ -126,6 +132,7 @@ class BadRecord:
     raw: bytes = b""
     line: int | None = None
     id: str | None = None
+    source: str = ""
 
 
 Record = Post | BadRecord
@@ -143,3 +150,12 @@ def to_record(fields: Any) -> Record:
         id_ = _name(fields.get("id")) if isinstance(fields, Mapping) else None
         known = id_[: limits.ID_CHARACTERS] if isinstance(id_, str) else None
         return BadRecord(storable("; ".join(sorted(problems))), id=known)
+
+
+def from_json(text: str) -> Record:
+    try:
+        return to_record(json.loads(text, strict=False))
+    except json.JSONDecodeError as error:
+        return BadRecord(f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}")
+    except (RecursionError, ValueError):
+        return BadRecord("the JSON is nested too deeply or holds too long a number")

@@ -41,6 +41,7 @@ posts = Table(
     Column("images", JSON, nullable=False),
     Column("targets", JSON, nullable=False),
     Column("digest", Text),  # of the post as analysed; null where a second try might do better
+    Column("kafka_position", Text),  # topic/partition/offset/time
     Column("analysed_at", DateTime(timezone=True), nullable=False),
     Column("model_version", Text, nullable=False),
     Column("status", Text, nullable=False),
@@ -88,4 +89,11 @@ rejected = Table(
     Column("record", LargeBinary, nullable=False),
     Column("rejected_at", DateTime(timezone=True), nullable=False),
     UniqueConstraint("digest", name="rejected_identity"),
+)
+
+cursors = Table(
+    "cursors",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", JSON, nullable=False),
 )

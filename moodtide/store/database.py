@@ -11,10 +11,12 @@ import alembic.util
 import sqlalchemy as sa
 
 import moodtide.schemas
-from moodtide.schemas.errors import StoreError
+from moodtide.schemas.errors import StoreError, StoreOutage
 
 _MIGRATIONS = Path(moodtide.schemas.__file__).parent / "migrations"
 _MIGRATION_LOCK = 0x6D6F6F64
+# A server that vanishes without closing its connections is noticed within a minute.
+_PATIENCE = {"connect_timeout": "10", "keepalives_idle": "20", "tcp_user_timeout": "40000"}
 
 
 def connect(address: str, create: bool) -> sa.Engine:
@@ -29,7 +31,7 @@ def connect(address: str, create: bool) -> sa.Engine:
         ) from None
     options: dict[str, Any]
     if url.get_backend_name() in ("postgres", "postgresql"):
-        url = url.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **url.query})
+        url = url.set(drivername="postgresql+psycopg", query={**_PATIENCE, **url.query})
         options = {"client_encoding": "utf8"}
     elif url.get_backend_name() == "sqlite":
         if not url.database or not (create or Path(url.database).is_file()):
@@ -62,7 +64,7 @@ def transaction(engine: sa.Engine, writes: bool = False) -> Iterator[sa.Connecti
             connection.commit()
     except sa.exc.DBAPIError as error:
         where = engine.url.set(query={}).render_as_string(hide_password=True)
-        raise StoreError(f"The database at {where} failed: {error.orig}") from error
+        raise StoreOutage(f"The database at {where} failed: {error.orig}") from error
 
 
 def _migrate(engine: sa.Engine) -> None:

@@ -1,28 +1,33 @@
 """Writes results, and reads them back."""
 
-import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
-from typing import Self
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from moodtide.schemas.analysis import Analysis
-from moodtide.schemas.post import BadRecord, Post, storable
-from moodtide.schemas.tables import aspects, posts, predicted_emoji, rejected
-from moodtide.store import rows
+from moodtide.schemas.position import Position, supersedes
+from moodtide.schemas.post import BadRecord, Identity, Post
+from moodtide.schemas.tables import aspects, cursors, posts, predicted_emoji, rejected
+from moodtide.store import dialects, rows
 from moodtide.store.database import connect, transaction
 
-Identity = tuple[str, str | None]  # platform and id
 _PAGE = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    key: int
+    digest: str | None
+    model_version: str
+    position: Position | None
 
 
 class Store:
     def __init__(self, address: str, create: bool = True) -> None:
         self.engine = connect(address, create)
-        self._insert = postgresql.insert if self.engine.name == "postgresql" else sqlite.insert
 
     def __enter__(self) -> Self:
         return self
@@ -30,96 +35,102 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self.engine.dispose()
 
-    def current(self, batch: Sequence[Post], model_version: str) -> dict[Identity, str]:
-        """The status of each post that is stored as it is now, scored by this model."""
-        digests = {(post.platform, post.id): post.digest() for post in batch}
-        query = sa.select(posts.c.platform, posts.c.id, posts.c.digest, posts.c.status).where(
-            posts.c.platform.in_({post.platform for post in batch}),
-            posts.c.id.in_({post.id for post in batch}),
-            posts.c.model_version == model_version,
-        )
+    def find(self, identities: Collection[Identity]) -> dict[Identity, Stored]:
         with transaction(self.engine) as connection:
-            return {
-                (platform, id_): status
-                for platform, id_, digest, status in connection.execute(query)
-                if digest and digests.get((platform, id_)) == digest
-            }
+            return _find(connection, identities)
+
+    def analyses(self, keys: Collection[int]) -> dict[int, Analysis]:
+        if not keys:
+            return {}
+        columns = (column for column in posts.c if column.name not in ("text", "images"))
+        with transaction(self.engine) as connection:
+            found = connection.execute(sa.select(*columns).where(posts.c.key.in_(keys)))
+            return _analyses(connection, found.mappings().all())
 
     def write(
         self,
         results: Sequence[tuple[Post, Analysis]],
         bad: Sequence[BadRecord] = (),
-        source: str = "",
+        positions: Mapping[Identity, Position | None] | None = None,
     ) -> None:
-        """One transaction. A post that is already there is replaced, with its aspects and emoji."""
+        """One transaction. A post that is there is replaced, unless it is the later in Kafka."""
         with transaction(self.engine, writes=True) as connection:
             if results:
-                self._write_posts(connection, results)
+                _write_posts(connection, results, positions or {})
             if bad:
-                insert = self._insert(rejected).on_conflict_do_nothing(index_elements=["digest"])
-                connection.execute(
-                    insert, [_rejected_row(record, storable(source)) for record in bad]
-                )
-
-    def _write_posts(
-        self, connection: sa.Connection, results: Sequence[tuple[Post, Analysis]]
-    ) -> None:
-        latest = {(post.platform, post.id): (post, result) for post, result in results}
-        if self.engine.name == "postgresql":
-            # Two writers that took the same posts in different orders would deadlock. Locking in
-            # one order first leaves the rows free to be numbered in the order they came.
-            names = sa.func.unnest(
-                sa.cast([str(key) for key in latest], sa.ARRAY(sa.Text))
-            ).column_valued()
-            slots = sa.select(sa.func.hashtext(names).label("slot")).order_by("slot").subquery()
-            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(slots.c.slot)))
-        insert = self._insert(posts)
-        upsert = insert.on_conflict_do_update(
-            index_elements=["platform", "id"],
-            set_={column.name: column for column in insert.excluded if column.name != "key"},
-        ).returning(posts.c.key, posts.c.platform, posts.c.id)
-        written = connection.execute(upsert, [rows.post_row(*pair) for pair in latest.values()])
-        by_key = {key: latest[platform, id_][1] for key, platform, id_ in written}
-        for table, rows_of in (aspects, rows.aspect_rows), (predicted_emoji, rows.emoji_rows):
-            connection.execute(table.delete().where(table.c.post_key.in_(by_key)))
-            if values := [row for key, result in by_key.items() for row in rows_of(key, result)]:
-                connection.execute(table.insert(), values)
+                insert = dialects.insert(connection, rejected).on_conflict_do_nothing()
+                values = sorted(map(rows.rejected_row, bad), key=lambda row: row["source"])
+                connection.execute(insert, values)
 
     def results(self) -> Iterator[tuple[Post, Analysis]]:
         """Every post, in the order in which it was first stored, a page at a time."""
         with transaction(self.engine) as connection:
             for page in _pages(connection, posts):
-                keys = page[0]["key"], page[-1]["key"]
-                terms, emoji = (
-                    _children(connection, table, *keys) for table in (aspects, predicted_emoji)
-                )
-                yield from (
-                    rows.from_rows(row, terms[row["key"]], emoji[row["key"]]) for row in page
-                )
+                results = _analyses(connection, page)
+                yield from ((rows.to_post(row), results[row["key"]]) for row in page)
 
-    def rejections(self) -> Iterator[tuple[str, BadRecord]]:
-        """Every rejected record, with its source."""
+    def rejections(self) -> Iterator[BadRecord]:
         with transaction(self.engine) as connection:
             for page in _pages(connection, rejected):
-                for row in page:
-                    yield (
-                        row["source"],
-                        BadRecord(row["reason"], row["record"], row["line"], row["id"]),
-                    )
+                yield from map(rows.to_bad_record, page)
+
+    def cursor(self, name: str) -> Any:
+        """What a job saved of its progress, or None."""
+        with transaction(self.engine) as connection:
+            return connection.scalar(sa.select(cursors.c.value).where(cursors.c.name == name))
+
+    def set_cursor(self, name: str, value: Any) -> None:
+        """None forgets it."""
+        with transaction(self.engine, writes=True) as connection:
+            if value is None:
+                connection.execute(cursors.delete().where(cursors.c.name == name))
+            else:
+                insert = dialects.insert(connection, cursors).values(name=name, value=value)
+                connection.execute(
+                    insert.on_conflict_do_update(None, ["name"], set_={"value": value})
+                )
 
 
-def _rejected_row(record: BadRecord, source: str) -> rows.Row:
+def _find(connection: sa.Connection, identities: Collection[Identity]) -> dict[Identity, Stored]:
+    columns = posts.c["platform", "id", "key", "digest", "model_version", "kafka_position"]
+    query = sa.select(*columns).where(
+        dialects.among(connection, posts.c.platform, {platform for platform, _ in identities}),
+        dialects.among(connection, posts.c.id, {id_ for _, id_ in identities}),
+    )
     return {
-        "digest": hashlib.sha256(f"{source}\0{record.line}\0".encode() + record.raw).hexdigest()[
-            :32
-        ],
-        "source": source,
-        "line": record.line,
-        "id": record.id,
-        "reason": record.reason,
-        "record": record.raw,
-        "rejected_at": datetime.now(UTC),
+        (platform, id_): Stored(key, digest, version, Position.parse(at) if at else None)
+        for platform, id_, key, digest, version, at in connection.execute(query)
+        if (platform, id_) in identities
     }
+
+
+def _write_posts(
+    connection: sa.Connection,
+    results: Sequence[tuple[Post, Analysis]],
+    positions: Mapping[Identity, Position | None],
+) -> None:
+    latest = {post.identity: (post, result) for post, result in results}
+    dialects.lock(connection, list(map(str, latest)))
+    before = _find(connection, latest)
+    for identity, stored in before.items():
+        if supersedes(stored.position, positions.get(identity)):
+            del latest[identity]
+    if not latest:
+        return
+    values = [rows.post_row(*pair, positions.get(identity)) for identity, pair in latest.items()]
+    insert, parameters = dialects.insert_many(connection, posts, values)
+    upsert = insert.on_conflict_do_update(
+        index_elements=["platform", "id"],
+        set_={name: insert.excluded[name] for name in values[0]},
+    ).returning(posts.c.key, posts.c.platform, posts.c.id)
+    written = connection.execute(upsert, parameters)
+    by_key = {key: latest[platform, id_][1] for key, platform, id_ in written}
+    replaced = [stored.key for identity, stored in before.items() if identity in latest]
+    for table, rows_of in (aspects, rows.aspect_rows), (predicted_emoji, rows.emoji_rows):
+        if replaced:
+            connection.execute(table.delete().where(table.c.post_key.in_(replaced)))
+        if values := [row for key, result in by_key.items() for row in rows_of(key, result)]:
+            connection.execute(*dialects.insert_many(connection, table, values))
 
 
 def _pages(connection: sa.Connection, table: sa.Table) -> Iterator[Sequence[sa.RowMapping]]:
@@ -129,10 +140,19 @@ def _pages(connection: sa.Connection, table: sa.Table) -> Iterator[Sequence[sa.R
         last = page[-1]["key"]
 
 
+def _analyses(connection: sa.Connection, page: Sequence[rows.Row]) -> dict[int, Analysis]:
+    keys = [row["key"] for row in page]
+    terms, emoji = (_children(connection, table, keys) for table in (aspects, predicted_emoji))
+    return {
+        key: rows.to_analysis(row, terms[key], emoji[key])
+        for key, row in zip(keys, page, strict=True)
+    }
+
+
 def _children(
-    connection: sa.Connection, table: sa.Table, first: int, last: int
+    connection: sa.Connection, table: sa.Table, keys: list[int]
 ) -> dict[int, list[rows.Row]]:
-    query = table.select().where(table.c.post_key.between(first, last)).order_by(*table.primary_key)
+    query = table.select().where(table.c.post_key.in_(keys)).order_by(*table.primary_key)
     by_post: dict[int, list[rows.Row]] = defaultdict(list)
     for row in connection.execute(query).mappings():
         by_post[row["post_key"]].append(row)

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -13,7 +12,7 @@ import chardet
 
 from moodtide.schemas import limits
 from moodtide.schemas.errors import SourceError
-from moodtide.schemas.post import BadRecord, Post, Record, to_record
+from moodtide.schemas.post import BadRecord, Post, Record, from_json, to_record
 
 HEAD_BYTES = 65_536
 _KEPT_OF_OVERSIZED = 4096
@@ -45,7 +44,7 @@ def read_records(
         raise SourceError(f"{encoding!r} is not a text encoding.") from None
     form = form or _format_of(name, head.decode(encoding, "replace").lstrip("\ufeff"))
     try:
-        yield from with_stable_ids(_records(lines, form, encoding))
+        yield from with_stable_ids(_records(lines, name, form, encoding))
     except UnicodeError as error:
         raise SourceError(f"{name} is cut off or is not {encoding}: {error}") from error
 
@@ -65,14 +64,17 @@ def with_stable_ids(records: Iterable[Record]) -> Iterator[Record]:
         yield record
 
 
-def _records(lines: io.TextIOWrapper, form: InputFormat, encoding: str) -> Iterator[Record]:
+def _records(
+    lines: io.TextIOWrapper, name: str, form: InputFormat, encoding: str
+) -> Iterator[Record]:
     too_long = BadRecord(f"the record is longer than {limits.RECORD_BYTES >> 20} MB")
     for number, (line, whole) in enumerate(_bounded(lines), 1):
         line = line.lstrip("\ufeff")  # joined files have one at each seam
         if line.strip():
             record = _parse(line, form, encoding) if whole else too_long
             if isinstance(record, BadRecord):
-                record = replace(record, raw=line.encode(errors="surrogateescape"), line=number)
+                raw = line.encode(errors="surrogateescape")
+                record = replace(record, raw=raw, line=number, source=name)
             yield record
 
 
@@ -113,11 +115,4 @@ def _parse(line: str, form: InputFormat, encoding: str) -> Record:
         return BadRecord(
             f"the line is not valid {encoding}; if the file is in another encoding, pass --encoding"
         )
-    if form is InputFormat.TEXT:
-        return to_record({"text": line})
-    try:
-        return to_record(json.loads(line, strict=False))
-    except json.JSONDecodeError as error:
-        return BadRecord(f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}")
-    except (RecursionError, ValueError):
-        return BadRecord("the JSON is nested too deeply or holds too long a number")
+    return to_record({"text": line}) if form is InputFormat.TEXT else from_json(line)

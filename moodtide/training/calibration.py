@@ -1,7 +1,9 @@
 """Fits a bundle's scalings, thresholds and image weights on dev splits, through its int8 graphs."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from os import cpu_count
 
@@ -13,9 +15,9 @@ from sklearn.utils.class_weight import compute_sample_weight
 from tqdm import tqdm
 
 from moodtide.inference import aspects, decode
-from moodtide.inference.analyzer import Analyzer, Prepared
-from moodtide.inference.bundle import Calibration, Floats, Scaling
-from moodtide.inference.engine import Logits, WindowLogits
+from moodtide.inference.bundle import Bundle, Calibration, Floats, Scaling
+from moodtide.inference.graphs import Graphs, Logits, WindowLogits
+from moodtide.inference.prepare import Prepared, Preparer
 from moodtide.schemas.labels import EXTRACTED_KINDS, POLARITIES, Kind, Language
 from moodtide.training import metrics
 from moodtide.training.corpora.example import Corpus, Example
@@ -44,24 +46,25 @@ class _Seen:
         return self.logits.windows[0]
 
 
-def calibrate(analyzer: Analyzer, corpora: dict[str, Corpus]) -> Calibration:
-    """Fills in the analyzer's own calibration, which must start at its defaults."""
-    fitted = analyzer.bundle.manifest.calibration
+def calibrate(bundle: Bundle, corpora: dict[str, Corpus]) -> Calibration:
+    """Fills in the bundle's own calibration, which must start at its defaults."""
+    fitted = bundle.manifest.calibration
+    see = partial(_see, Preparer(bundle), Graphs(bundle))
 
     def dev(*names: str) -> list[Example]:
         return [row for name in names for row in corpora[name].dev]
 
-    ordinary = {lang: _see(analyzer, dev(name)) for lang, name in _ORDINARY.items()}
+    ordinary = {lang: see(dev(name)) for lang, name in _ORDINARY.items()}
     for lang, seen in ordinary.items():
         fitted.sentiment[lang] = _sentiment(seen)
-        fitted.sarcasm[lang] = _sarcasm(_see(analyzer, dev(*_IRONIC[lang])), seen)
+        fitted.sarcasm[lang] = _sarcasm(see(dev(*_IRONIC[lang])), seen)
     for (lang, kind), names in _ASPECTS.items():
-        fitted.aspect_threshold[lang][kind] = _aspect_threshold(_see(analyzer, dev(*names)), kind)
+        fitted.aspect_threshold[lang][kind] = _aspect_threshold(see(dev(*names)), kind)
 
-    mvsa = _see(analyzer, dev("mvsa"), with_images=True)
+    mvsa = see(dev("mvsa"), with_images=True)
     fitted.image_sentiment = _image_sentiment(mvsa, ordinary["en"], fitted.sentiment["en"])
     _image_weights(
-        analyzer,
+        see,
         fitted,
         [row for row in dev("mmsd") if row.image],
         dev("mvsa"),
@@ -70,10 +73,12 @@ def calibrate(analyzer: Analyzer, corpora: dict[str, Corpus]) -> Calibration:
     return fitted
 
 
-def _see(analyzer: Analyzer, examples: list[Example], with_images: bool = False) -> list[_Seen]:
+def _see(
+    prepare: Preparer, graphs: Graphs, examples: list[Example], with_images: bool = False
+) -> list[_Seen]:
     def see(example: Example) -> _Seen:
-        ready = analyzer.prepare(as_post(example, with_images))
-        return _Seen(example, ready, analyzer.logits(ready))
+        ready = prepare(as_post(example, with_images))
+        return _Seen(example, ready, graphs.run([ready])[0])
 
     with ThreadPoolExecutor(cpu_count()) as pool:
         return list(
@@ -144,7 +149,7 @@ def _image_sentiment(mvsa: list[_Seen], tweets: list[_Seen], verbal: Scaling) ->
 
 
 def _image_weights(
-    analyzer: Analyzer,
+    see: Callable[..., list[_Seen]],
     fitted: Calibration,
     mmsd: list[Example],
     mvsa: list[Example],
@@ -157,9 +162,7 @@ def _image_weights(
     sarcasm, aspect = {}, {}
     for weight in 0.0, 0.5, 1.0:
         fitted.sarcasm_image_weight = fitted.aspect_image_weight = weight
-        ironic, ordinary, named = (
-            _see(analyzer, rows, with_images=True) for rows in (mmsd, mvsa, entities)
-        )
+        ironic, ordinary, named = (see(rows, with_images=True) for rows in (mmsd, mvsa, entities))
         sarcasm[weight] = (
             metrics.auc(
                 [row.sarcastic for row in mmsd], [float(each.first.sarcasm[0]) for each in ironic]

@@ -20,20 +20,20 @@ from moodtide.training.networks.layers import EMOJI_WIDTH, HIDDEN
 
 TRAINING_ONLY = "training.safetensors"  # the weights that no graph holds
 _TRANSPOSED, _INT8, _SCALE, _HALF = ".T", "_quantized", "_scale", "_half"
-_VARIABLE_LENGTH = "ids", "states", "mask", "visual", "regions"
+_LENGTHS = dict.fromkeys(("ids", "states", "mask", "visual"), "tokens") | {"regions": "regions"}
 
 
 def write(nets: Networks, folder: Path) -> None:
     nets.cpu().eval()
-    pixels = torch.zeros(1, SIDE, SIDE, 3, dtype=torch.uint8)
-    states = torch.zeros(1, 17, nets.text_encoder.width)
+    pixels = torch.zeros(2, SIDE, SIDE, 3, dtype=torch.uint8)
+    states = torch.zeros(2, 17, nets.text_encoder.width)
     examples = {
-        "ids": torch.zeros(1, 17, dtype=torch.long),
+        "ids": torch.zeros(2, 17, dtype=torch.long),
         "pixels": pixels,
         "states": states,
-        "mask": torch.ones(1, 17),
-        "emoji": torch.zeros(1, EMOJI_WIDTH),
-        "image": torch.zeros(1, HIDDEN),
+        "mask": torch.ones(2, 17),
+        "emoji": torch.zeros(2, EMOJI_WIDTH),
+        "image": torch.zeros(2, HIDDEN),
         "visual": states.clone(),
         "regions": nets.image_backbone(pixels),
     }
@@ -62,9 +62,8 @@ def trace(network: nn.Module, inputs: dict[str, Tensor]) -> onnx.ModelProto:
             file,  # type: ignore[arg-type]
             input_names=list(inputs),
             dynamic_axes={
-                name: {1: name if name == "regions" else "tokens"}
+                name: {0: "batch"} | ({1: _LENGTHS[name]} if name in _LENGTHS else {})
                 for name in inputs
-                if name in _VARIABLE_LENGTH
             },
             opset_version=20,
             do_constant_folding=False,  # it renames weights, and ONNX Runtime folds as it loads

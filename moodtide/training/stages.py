@@ -9,7 +9,6 @@ import torch
 from tokenizers import Tokenizer
 from transformers import AutoConfig, AutoModel
 
-from moodtide.inference.analyzer import Analyzer
 from moodtide.inference.bundle import EMOJI_TABLE, MANIFEST, TOKENIZER, Bundle, EmojiTable, Manifest
 from moodtide.schemas.errors import MoodtideError
 from moodtide.training import glyphs, onnx_files, pretrained
@@ -97,7 +96,7 @@ def write_bundle(
         version="", emoji_labels=list(LABELS), encoder_config=config, recipes=recipes
     )
     (folder / MANIFEST).write_text(manifest.model_dump_json(), "utf-8")
-    manifest.calibration = calibrate(Analyzer(folder), corpora)
+    manifest.calibration = calibrate(Bundle(folder), corpora)
 
     # Named after its content, so that two bundles which differ never share a version.
     digest = hashlib.sha256(manifest.model_dump_json().encode())

@@ -2,6 +2,7 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 import sqlalchemy as sa
@@ -79,11 +80,11 @@ def test_hostile_strings_and_far_dates_are_stored(store, analyzer):
         Post(id="3", text="hi", created_at="9999-12-31T23:59Z"),
     ]
     pairs = [(post, analyzer.analyze(post)) for post in posts]
-    bad = BadRecord("why", b"\0\xff", 3)
-    store.write(pairs, [bad], odd)
-    store.write([], [bad], odd)
+    bad = BadRecord("why", b"\0\xff", 3, source=odd)
+    store.write(pairs, [bad])
+    store.write([], [bad])
     assert list(store.results()) == pairs
-    assert list(store.rejections()) == [(posts[0].text, bad)]
+    assert list(store.rejections()) == [replace(bad, source=posts[0].text)]
 
 
 def test_a_batch_lands_whole_or_not_at_all(store, analysed):

@@ -7,7 +7,7 @@ from moodtide.stream.pipeline import Tally, process
 
 def run(batch, analyzer, store):
     tally = Tally()
-    process(batch, "test", analyzer, store, tally)
+    process(batch, analyzer, store, tally)
     assert tally.statuses.total() == len(batch)
     return tally.already_stored, list(store.results())
 

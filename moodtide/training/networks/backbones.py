@@ -6,6 +6,8 @@ from torch import Tensor, nn
 from torchvision.transforms.v2.functional import normalize
 from transformers import PreTrainedModel
 
+from moodtide.training.networks.layers import MASKED
+
 
 class TextEncoder(nn.Module):
     def __init__(self, model: PreTrainedModel) -> None:
@@ -14,7 +16,9 @@ class TextEncoder(nn.Module):
         self.width: int = model.config.hidden_size
 
     def forward(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
-        states: Tensor = self.model(input_ids=ids, attention_mask=mask).last_hidden_state
+        # Given ready-made, the mask traces to one addition a layer, for any batch.
+        added = None if mask is None else (1 - mask[:, None, None]) * MASKED
+        states: Tensor = self.model(input_ids=ids, attention_mask=added).last_hidden_state
         return states  # B, T, width
 
 

@@ -1,4 +1,4 @@
-"""Posts, their results, and rejected records."""
+"""Posts, their results, rejected records, and the progress of jobs."""
 
 from typing import Any
 
@@ -32,7 +32,7 @@ def upgrade() -> None:
         sa.Column("sarcastic", sa.Boolean),
         *columns(scores, sa.Double()),
         *columns("sentiment_by notes targets", sa.JSON(), nullable=False),
-        *columns("declared_lang digest", sa.Text()),
+        *columns("declared_lang digest kafka_position", sa.Text()),
         sa.Column("analysed_at", time, nullable=False),
         sa.Column("images", sa.JSON, nullable=False),  # last, as inline images are long
         sa.UniqueConstraint("platform", "id", name="posts_identity"),
@@ -60,4 +60,9 @@ def upgrade() -> None:
         sa.Column("rejected_at", time, nullable=False),
         sa.Column("record", sa.LargeBinary, nullable=False),
         sa.UniqueConstraint("digest", name="rejected_identity"),
+    )
+    op.create_table(
+        "cursors",
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("value", sa.JSON, nullable=False),
     )

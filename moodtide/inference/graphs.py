@@ -1,0 +1,143 @@
+"""Runs a bundle's graphs on ONNX Runtime, in this process or inside Triton."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from moodtide.inference.bundle import GRAPHS, Bundle, Floats
+from moodtide.inference.images import Pixels
+from moodtide.inference.prepare import Prepared
+from moodtide.schemas.errors import BundleError
+
+_SLOWER_FUSED = ["SkipLayerNormFusion"]  # on a CPU, the encoder is 8% faster with the steps apart
+_ENCODERS = "text_encoder", "image_backbone"
+_HALF_BATCH = 64
+
+
+@dataclass(frozen=True, slots=True)
+class WindowLogits:
+    spans: Floats  # tokens, width, kind
+    polarity: Floats  # tokens, 3
+    text: Floats  # 3, from TCNN
+    text_and_emoji: Floats  # 3, from CAE-Emo
+    emoji_alone: Floats  # 3
+    sarcasm: Floats  # 1
+    emoji: Floats  # labels
+    emotions: Floats  # 11
+
+
+@dataclass(frozen=True, slots=True)
+class Logits:
+    windows: list[WindowLogits]
+    image: Floats | None  # 3, from ICNN
+
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    ids: list[int]
+    emoji: Floats
+    regions: Floats | None  # 1, R, width
+
+
+class Graphs:
+    """Safe to call from many threads, and each call keeps to its own.
+
+    In int8, a graph takes one window at a time, because activations are scaled over all that it is
+    given: in a batch, a post's result would depend on its neighbours. fp16, for a GPU, has no such
+    scaling, and runs in padded batches.
+    """
+
+    def __init__(self, bundle: Bundle, gpu: int | None = None, half: bool = False) -> None:
+        self._calibration, self._emoji = bundle.manifest.calibration, bundle.emoji
+        self._half, self._batch = half, _HALF_BATCH if half else 1
+        try:
+            self._sessions = {name: self._load(bundle, name, gpu) for name in GRAPHS}
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise BundleError(f"{bundle.folder} has a missing or damaged graph: {error}") from error
+        self.provider: str = self._sessions["text_encoder"].get_providers()[0]
+        self._image_width = self._sessions["mirm"].get_inputs()[-1].shape[1]
+
+    def _load(self, bundle: Bundle, name: str, gpu: int | None) -> onnxruntime.InferenceSession:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # it keeps a plan for every input length that it meets
+        graph: object = bundle.graph(name)
+        if not self._half:
+            options.add_free_dimension_override_by_name("batch", 1)
+        elif name in _ENCODERS:
+            from moodtide.inference.half import in_half_precision  # it needs the onnx package
+
+            graph = in_half_precision(bundle.graph(name))
+        if gpu is None:
+            return onnxruntime.InferenceSession(
+                graph, options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSED
+            )
+        cuda = {"device_id": gpu, "cudnn_conv_algo_search": "HEURISTIC"}  # shapes keep changing
+        return onnxruntime.InferenceSession(graph, options, [("CUDAExecutionProvider", cuda)])
+
+    def run(self, posts: Sequence[Prepared]) -> list[Logits]:
+        regions = self._regions([image for post in posts for image in post.images])
+        rows, moods = [], []
+        for post in posts:
+            # Several images are one set of regions, which each model's attention chooses among.
+            own = np.vstack([regions.pop() for _ in post.images])[None] if post.images else None
+            moods.append(None if own is None else self._run("icnn", own)[0][0])
+            emoji = self._emoji.vector(post.emoji)
+            rows += [_Row(window.ids, emoji, own) for window in post.windows]
+        by_length = sorted(range(len(rows)), key=lambda at: len(rows[at].ids))
+        read: dict[int, WindowLogits] = {}
+        for start in range(0, len(rows), self._batch):
+            chosen = by_length[start : start + self._batch]
+            read.update(zip(chosen, self._read([rows[at] for at in chosen]), strict=True))
+        in_order = (read[at] for at in range(len(rows)))
+        return [
+            Logits([next(in_order) for _ in post.windows], mood)
+            for post, mood in zip(posts, moods, strict=True)
+        ]
+
+    def _regions(self, images: list[Pixels]) -> list[Floats]:
+        """Last first."""
+        regions: list[Floats] = []
+        for start in range(0, len(images), self._batch):
+            pixels = np.stack(images[start : start + self._batch])
+            regions.extend(self._run("image_backbone", pixels)[0])
+        return regions[::-1]
+
+    def _read(self, rows: list[_Row]) -> list[WindowLogits]:
+        shape = len(rows), max(len(row.ids) for row in rows)
+        ids, mask = np.zeros(shape, np.int64), np.zeros(shape, np.float32)
+        for at, row in enumerate(rows):
+            ids[at, : len(row.ids)], mask[at, : len(row.ids)] = row.ids, 1
+        (states,) = self._run("text_encoder", ids, mask)
+        emoji, visual = np.array([row.emoji for row in rows]), np.zeros_like(states)
+        image = np.zeros((len(rows), self._image_width), np.float32)
+        sarcasm_weight = self._calibration.sarcasm_image_weight
+        aspect_weight = self._calibration.aspect_image_weight
+        for at, row in enumerate(rows):
+            if row.regions is not None and sarcasm_weight:
+                image[at] = self._run("mirm_image", row.regions)[0] * sarcasm_weight
+            if row.regions is not None and aspect_weight:
+                own = states[at : at + 1], mask[at : at + 1], row.regions
+                visual[at] = self._run("rebert_image", *own)[0] * aspect_weight
+        spans, polarity = self._run("rebert", states, mask, emoji, visual)
+        whole = (
+            *self._run("tcnn", states, mask),
+            *self._run("cae_emo", states, mask, emoji),
+            self._run("mirm", states, mask, emoji, image)[0][:, None],
+            *self._run("eifep", states, mask, emoji),
+        )
+        return [
+            WindowLogits(
+                spans[at, : len(row.ids)], polarity[at, : len(row.ids)], *(of[at] for of in whole)
+            )
+            for at, row in enumerate(rows)
+        ]
+
+    def _run(self, graph: str, *inputs: NDArray[Any]) -> list[Floats]:
+        feed = dict(zip(GRAPHS[graph], inputs, strict=True))
+        outputs: list[Floats] = self._sessions[graph].run(None, feed)
+        return outputs

@@ -1,0 +1,1 @@
+"""The five models on NVIDIA Triton: its repository, the code that it runs, and its client."""

@@ -1,0 +1,1 @@
+"""The pipeline on Kafka: publishing, the Faust worker, dead letters and replay."""
