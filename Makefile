@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+CORPORA ?= $(error Set CORPORA to the corpora folder)
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint faults bench bench-service soak
 
 demo: .venv/base
 	$(BIN)/moodtide demo
@@ -15,8 +16,17 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+faults: .venv/dev
+	$(BIN)/python -m tests.faults
+
 bench: .venv/dev
-	$(BIN)/python benchmarks/speed.py $(or $(CORPORA),$(error Set CORPORA to the corpora folder))
+	$(BIN)/python -m benchmarks.speed $(CORPORA)
+
+bench-service: .venv/dev
+	$(BIN)/python -m benchmarks.service $(CORPORA)
+
+soak: .venv/dev
+	$(BIN)/python -m benchmarks.soak $(CORPORA)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,60 +1,25 @@
 """Speed and memory of each interface, beside the tuned peer. Usage: make bench CORPORA=folder"""
 
-import json
-import random
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
-from peer import Peer
-
+from benchmarks.common import Timing, command, tweets, write_posts
+from benchmarks.peer import Peer
 from moodtide import Analyzer
-from moodtide.training.corpora.example import lines
 from moodtide.training.corpora.sentiment import ewect
 
 POSTS = 5000
 PEER_MODEL = Path(__file__).parents[1] / "build/peer.onnx"
 
 
-@dataclass
-class Timing:
-    seconds: float
-    first_output: float
-    megabytes: float
-
-
-def command(*arguments: object) -> Timing:
-    """The whole command, start-up included."""
-    started, first, peak = time.perf_counter(), 0.0, 0
-    with tempfile.TemporaryFile() as out:
-        process = psutil.Popen(
-            [sys.executable, "-m", "moodtide", *map(str, arguments)],
-            stdout=out,
-            stderr=subprocess.DEVNULL,
-        )
-        while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            first = first or (out.tell() and time.perf_counter() - started)
-            time.sleep(0.02)
-    if process.returncode:
-        sys.exit(f"moodtide {arguments[0]} failed")
-    return Timing(time.perf_counter() - started, first, peak / 1e6)
-
-
 def main(corpora: Path, scratch: Path) -> None:
     def file(name: str, posts: list[dict[str, object]]) -> Path:
-        (scratch / name).write_text("".join(json.dumps(post) + "\n" for post in posts))
-        return scratch / name
+        return write_posts(scratch / name, posts)
 
-    def distinct(path: str, count: int) -> list[str]:
-        return random.Random(0).sample(sorted(set(lines(corpora / path))), count)
-
-    texts = distinct("tweeteval/sentiment/test_text.txt", POSTS)
+    texts = tweets(corpora, "sentiment", POSTS)
     english = file("english.jsonl", [{"text": text} for text in texts])
     PEER_MODEL.parent.mkdir(exist_ok=True)
     peer = Peer(PEER_MODEL, texts[-160:])
@@ -107,7 +72,7 @@ def main(corpora: Path, scratch: Path) -> None:
     what = f"`Analyzer`, one tweet a call (median {statistics.median(waits) * 1000:.1f} ms)"
     print(f"| {what} | {len(waits) / sum(waits):.0f} | | | |", flush=True)
 
-    many = texts + distinct("tweeteval/emoji/test_text.txt", 9 * POSTS)
+    many = texts + tweets(corpora, "emoji", 9 * POSTS)
     report(
         "`analyze`, 50,000 tweets",
         len(many),

@@ -1,4 +1,4 @@
-"""Prepared posts in, analyses out. Triton runs this same engine, and its client stands in for it."""
+"""Prepared posts in, analyses out. Triton runs this same engine behind its client."""
 
 from collections.abc import Sequence
 from typing import Protocol

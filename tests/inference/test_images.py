@@ -115,7 +115,7 @@ def test_string_paths_stay_in_the_root(tmp_path):
     for reference in str(outside), "../outside.png", "link.png", "pipe.png":
         with pytest.raises(BadImage, match=r"outside|no such file"):
             load_image(reference, root)
-    with pytest.raises(BadImage, match="--image-root"):
+    with pytest.raises(BadImage, match="no image root"):
         load_image(str(outside), None)
 
 

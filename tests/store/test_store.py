@@ -123,5 +123,5 @@ def test_a_newer_database_is_left_alone(db, store):
 
 def test_a_failed_login_shows_no_password(postgres):
     with pytest.raises(StoreError, match="does not exist") as failure:
-        Store(postgres.replace("moodtide@", "nobody:s3cret@") + "/postgres?password=s3cret")
+        Store(postgres.address.replace("moodtide@", "nobody:s3cret@") + "/postgres?password=s3cret")
     assert "s3cret" not in str(failure.value)

@@ -69,10 +69,12 @@ class ReadingApp(faust.App):
             web_bind="127.0.0.1",
         )
         self.transport = _Transport(self.conf.broker_consumer, self)
-        self.sensors.remove(self.monitor)
+
+    def _create_directories(self) -> None:
+        """They are for tables, and there are none."""
 
     def is_current(self, message: faust.types.Message) -> bool:
-        """After a rebalance, all that was not acknowledged comes again, perhaps to another worker."""
+        """After a rebalance, what was not acknowledged comes again, here or to another worker."""
         return not self.rebalancing and message.generation_id == self.consumer_generation_id
 
     async def acknowledge(self, offsets: dict[faust.types.TP, int]) -> None:

@@ -54,8 +54,8 @@ class Publisher:
             )
         value = self._with_images(post, self._whole)
         if len(value) > self.topic.room:
-            counts["shrunk"] += 1
             value = self._with_images(post, self._shrunk)
+            counts["shrunk"] += len(value) <= self.topic.room
         return value
 
     def _with_images(self, post: Post, carry: Callable[[str | Path], str]) -> bytes:

@@ -33,7 +33,7 @@ class Worker:
         self._cluster, self._topic, self._group, self._delivery = cluster, topic, group, delivery
         self._stop, self._in_hand = asyncio.Event(), asyncio.Lock()
         self._failure: Exception | None = None
-        self._acknowledged: dict[TP, int] = {}
+        self._next: dict[TP, int] = {}  # the first offset that is not yet handled
         self._kafka_problem: str | None = "Starting."
         self._progressed_at = time.monotonic()
 
@@ -96,12 +96,13 @@ class Worker:
             )
             for each in taken
         ]
+        self._next |= {each.tp: each.offset for each in reversed(taken)}
         tally = await asyncio.to_thread(self._delivery.deliver, batch)
         self._progressed_at = time.monotonic()
         if offsets := {each.tp: each.offset + 1 for each in taken if app.is_current(each)}:
             with tally.timing("acknowledge"):
                 await app.acknowledge(offsets)
-            self._acknowledged |= offsets
+            self._next |= offsets
         self.tally.add(tally)
         monitor.count(tally)
 
@@ -137,8 +138,10 @@ class Worker:
         lag = {}
         for tp, end in (await app.consumer.highwaters(*assigned) if assigned else {}).items():
             # When idle, the fetch position is the truth: it has passed the transaction markers.
-            done = self._acknowledged.get(tp) if self._in_hand.locked() else None
-            lag[tp.partition] = max(end - (done or await app.consumer.position(tp) or 0), 0)
+            done = await app.consumer.position(tp) or 0
+            if self._in_hand.locked():
+                done = self._next.get(tp, done)
+            lag[tp.partition] = max(end - done, 0)
         return lag
 
     def _end(self, failure: Exception | None = None) -> None:

@@ -1,0 +1,48 @@
+"""Real posts to measure on, and a timed command."""
+
+import json
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+
+@dataclass
+class Timing:
+    seconds: float
+    first_output: float
+    megabytes: float
+
+
+def tweets(corpora: Path, task: str, count: int) -> list[str]:
+    """Distinct ones, from a TweetEval test split."""
+    lines = (corpora / "tweeteval" / task / "test_text.txt").read_text("utf-8").split("\n")
+    return random.Random(0).sample(sorted(set(filter(None, lines))), count)
+
+
+def write_posts(path: Path, posts: list[dict[str, object]]) -> Path:
+    path.write_text("".join(json.dumps(post) + "\n" for post in posts))
+    return path
+
+
+def command(*arguments: object) -> Timing:
+    """The whole command, start-up included."""
+    started, first, peak = time.perf_counter(), 0.0, 0
+    with tempfile.TemporaryFile() as out:
+        process = psutil.Popen(
+            [sys.executable, "-m", "moodtide", *map(str, arguments)],
+            stdout=out,
+            stderr=subprocess.DEVNULL,
+        )
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            first = first or (out.tell() and time.perf_counter() - started)
+            time.sleep(0.02)
+    if process.returncode:
+        sys.exit(f"moodtide {arguments[0]} failed")
+    return Timing(time.perf_counter() - started, first, peak / 1e6)
