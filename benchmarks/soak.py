@@ -1,4 +1,4 @@
-"""Memory of a worker and Triton under 20 minutes of steady posts. Usage: make soak CORPORA=folder"""
+"""A worker's and Triton's memory over 20 minutes of posts. Usage: make soak CORPORA=folder"""
 
 import base64
 import sys

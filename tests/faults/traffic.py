@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from kafka import KafkaProducer
 
 from moodtide.cli.run import SAMPLE
+from tests.services.process import eventually
 
 _BAD = b'{"id": "%d", "text": "cut sho', b'{"id": "%d"}', b"\xff\xfe %d", b"[%d]"
 
@@ -45,6 +46,8 @@ class Traffic:
             if self.transactional:
                 producer.commit_transaction()
         producer.close()
+        # Killed between a commit and its markers, this broker may never serve the transaction.
+        eventually(lambda: not self.broker.in_transaction(self.topic))
 
     def _next(self):
         draw, number = self._random.random(), len(self.posts) + len(self.bad)

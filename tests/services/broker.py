@@ -7,7 +7,7 @@ import uuid
 from pathlib import Path
 
 import trustme
-from kafka import TopicPartition
+from kafka import KafkaConsumer, TopicPartition
 
 from moodtide.stream.kafka import ranges
 from moodtide.stream.kafka.cluster import Cluster
@@ -76,6 +76,10 @@ class Broker:
         with self.cluster.consumer() as consumer:
             batches = ranges.read(consumer, topic, ranges.extent(consumer, topic), 1000)
             return [record for batch, _ in batches for record in batch]
+
+    def in_transaction(self, topic):
+        with self.cluster.consumer() as one, KafkaConsumer(bootstrap_servers=self.address) as other:
+            return ranges.extent(one, topic) != ranges.extent(other, topic)
 
     def committed(self, topic, group):
         with self.cluster.consumer(group) as consumer:

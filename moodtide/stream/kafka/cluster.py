@@ -8,10 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
+from kafka.consumer.fetcher import Fetcher
 from kafka.errors import KafkaError
 
 from moodtide.schemas import limits
 from moodtide.schemas.errors import MoodtideError, Outage
+from moodtide.stream.kafka import empty_markers
+
+empty_markers.tolerate(Fetcher.PartitionRecords, StopIteration)
 
 
 @dataclass(frozen=True)

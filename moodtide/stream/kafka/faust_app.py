@@ -3,12 +3,16 @@
 from typing import Any
 
 import faust
+from aiokafka.consumer.fetcher import PartitionRecords
+from aiokafka.errors import KafkaError
 from faust.app.base import BootStrategy
 from faust.transport.drivers import aiokafka
 
+from moodtide.stream.kafka import empty_markers
 from moodtide.stream.kafka.cluster import Cluster
 from moodtide.stream.kafka.delivery import BATCH_MESSAGES
 
+empty_markers.tolerate(PartitionRecords, KafkaError)
 _NEVER = 20 * 86_400.0  # near the most that Kafka's 32 bits of milliseconds hold
 
 
@@ -23,6 +27,16 @@ class _Thread(aiokafka.AIOKafkaConsumerThread):
         consumer._isolation_level = "read_committed"  # or aborted posts would be stored
         consumer._fetch_max_wait_ms = 200  # a fetch of idle partitions holds up the busy ones
         return consumer
+
+    async def _fetch_records(self, consumer: Any, *which: Any, **limits: Any) -> Any:
+        """Faust drops what it fetches across a rebalance, and does not always read it again."""
+        settled_at = None if self.app.rebalancing else self.app.rebalancing_count
+        records = await super()._fetch_records(consumer, *which, **limits)
+        if self.app.rebalancing_count == settled_at:
+            return records
+        for partition, fetched in records.items():
+            consumer.seek(partition, fetched[0].offset)
+        return {}
 
 
 class _Consumer(aiokafka.Consumer):

@@ -2,6 +2,9 @@ import json
 import sys
 from pathlib import Path
 
+from kafka import KafkaProducer
+from kafka.record import MemoryRecords
+
 from moodtide.cli.run import SAMPLE
 from tests.services.process import eventually
 
@@ -99,3 +102,30 @@ def test_stopping_during_an_outage_acknowledges_nothing(service, postgres):
     finally:
         postgres.start()
     assert service.broker.committed(service.topic, service.topic) == {0: None}
+
+
+def test_transaction_markers_that_compaction_has_emptied_are_passed(service):
+    broker, compacted = service.broker, {"cleanup_policy": "compact", "segment_ms": 50}
+    service.topic = broker.topic(1, **compacted, min_cleanable_dirty_ratio=0, delete_retention_ms=1)
+    # The second fences the first. A marker that opens an epoch is emptied, and not removed.
+    first, second = (
+        KafkaProducer(bootstrap_servers=broker.address, transactional_id=service.topic)
+        for _ in range(2)
+    )
+    first.init_transactions()
+    first.begin_transaction()
+    first.send(service.topic, b'{"id": "b", "text": "Aborted"}', b"b").get()
+    second.init_transactions()
+    for producer in first, second:
+        producer.close(timeout=1)
+
+    def emptied():
+        service.produce({"id": "a", "text": "Final"})  # only a closed segment is cleaned
+        segment = min(broker.folder.glob(f"data/{service.topic}-0/*.log")).read_bytes()
+        batches = iter(MemoryRecords(segment).next_batch, None)
+        return any(each.is_control_batch and not list(each) for each in batches)
+
+    eventually(emptied, 30)
+    assert "0 rejected" in service("replay")[1]
+    service.worker().handled(1)
+    assert service.stored().keys() == {"a"}

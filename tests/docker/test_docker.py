@@ -1,0 +1,35 @@
+import os
+import subprocess
+from pathlib import Path
+
+import psycopg
+import pytest
+import yaml
+
+from moodtide.store import Store
+from tests.services.postgres import query
+
+DOCKER = Path(__file__).parents[2] / "docker"
+SERVICES = yaml.safe_load((DOCKER / "compose.yaml").read_text())["services"]
+
+
+@pytest.mark.parametrize("name", SERVICES)
+def test_a_service_is_pinned_checked_private_and_has_no_default_password(name):
+    service = SERVICES[name]
+    image = service.get("image") or (DOCKER / f"{name}.Dockerfile").read_text().split()[1]
+    assert image.split(":")[1][0].isdigit()
+    assert service["healthcheck"]["test"]
+    assert all(port.startswith("127.0.0.1:") for port in service["ports"])
+    for variable, value in service.get("environment", {}).items():
+        assert "PASSWORD" not in variable or ":?" in value
+
+
+def test_grafanas_role_can_only_read(postgres):
+    db = postgres.database()
+    script = ["psql", db, "--set", "ON_ERROR_STOP=1", "--file", DOCKER / "reader.sql"]
+    subprocess.run(script, env=os.environ | {"READER_PASSWORD": "it's; secret"}, check=True)
+    with Store(db):
+        reader = db.replace("moodtide@", "reader@")
+    assert query(reader, "SELECT count(*) FROM posts") == [(0,)]
+    with pytest.raises(psycopg.errors.InsufficientPrivilege):
+        query(reader, "DELETE FROM posts")
