@@ -24,7 +24,8 @@ class Aligned:
         starts: list[int] = []
         ends: list[int] = []
         done = 0
-        for match in pattern.finditer(self.text):
+        # Handing over the interpreter lock for each short search costs more than the search.
+        for match in pattern.finditer(self.text, concurrent=False):
             old = match.group()
             new = rewrite(old)
             if new == old:

@@ -23,7 +23,7 @@ class LanguageIdentifier:
     def identify(self, prose: str, declared: str | None) -> str | None:
         """An ISO 639 code, or None for no letters. `declared` only settles doubtful cases."""
         prose = prose[:_READ]
-        hint = regex.split(r"[-_]", (declared or "").lower())[0]
+        hint = (declared or "").lower().replace("_", "-").partition("-")[0]
         words = _LATIN_WORD.findall(prose)
         if not prose.isascii():
             han, kana = len(_HAN.findall(prose)), len(_KANA.findall(prose))

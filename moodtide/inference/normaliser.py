@@ -16,6 +16,7 @@ from moodtide.inference.aligned import Aligned
 # Raise this when the output changes for the same input: a bundle names the version it learnt from.
 VERSION = 1
 MAX_REPEATS = 3
+_CACHED_LETTERS = 100
 MENTION_MARK, URL_MARK, EMAIL_MARK, ELONGATION_MARK = "@user", "http", "email", "~"
 
 _PICTURE = r"[\p{Extended_Pictographic}\p{Emoji_Modifier}--[©®™]]"
@@ -163,8 +164,13 @@ def _words(run: str) -> list[str]:
     """Split run-together letters. A short or capitalised run is more likely a name."""
     if len(run) < 7 or not run.isascii() or not run.isalpha() or (run.istitle() and len(run) < 13):
         return [run]
-    words: list[str] = wordninja.split(run)
+    words = (_segments if len(run) <= _CACHED_LETTERS else wordninja.split)(run)
     return words if len(run) >= 2.6 * len(words) else [run]
+
+
+@lru_cache(maxsize=16_384)
+def _segments(letters: str) -> list[str]:
+    return list(wordninja.split(letters))
 
 
 def _shorten_word(word: str) -> str:
@@ -175,10 +181,9 @@ def _shorten_word(word: str) -> str:
     return (double if not ends_in_run and is_word(double) else single) + ELONGATION_MARK
 
 
-@lru_cache(maxsize=4096)
 def is_word(letters: str) -> bool:
     """Whether wordninja's English dictionary holds it."""
-    return letters.isascii() and len(letters) < 25 and len(wordninja.split(letters)) == 1
+    return letters.isascii() and len(letters) < 25 and len(_segments(letters)) == 1
 
 
 def _shorten_run(run: str) -> str:

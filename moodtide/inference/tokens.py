@@ -10,7 +10,7 @@ from moodtide.inference.aligned import Aligned
 WINDOW = 126  # tokens, without the encoder's two special ones
 MAX_SPAN = 12  # tokens in an extracted aspect
 
-_INSIDE_WORD = regex.compile(r"(?<=[\p{Latin}\d@])[\p{Latin}\d]")
+_INSIDE_WORD = regex.compile(r"(?<=[\p{Latin}\d@])[\p{Latin}\d]+")
 _SENTENCE_END = frozenset(".!?。;")
 
 
@@ -35,6 +35,7 @@ def windows(tokenizer: Tokenizer, aligned: Aligned) -> list[Window]:
     text = aligned.text
     encoding = tokenizer.encode(text)
     ids, offsets = encoding.ids, encoding.offsets
+    inside = {at for run in _INSIDE_WORD.finditer(text) for at in range(*run.span())}
     rows: list[tuple[int, int, int, bool, bool]] = []
     for at in range(1, len(ids) - 1):
         first, last = offsets[at]
@@ -49,8 +50,8 @@ def windows(tokenizer: Tokenizer, aligned: Aligned) -> list[Window]:
                 ids[at],
                 aligned.starts[first],
                 aligned.ends[last - 1],
-                opens and not _INSIDE_WORD.match(text, first),
-                closes and not _INSIDE_WORD.match(text, last),
+                opens and first not in inside,
+                closes and last not in inside,
             )
         )
 

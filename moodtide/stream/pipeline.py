@@ -39,7 +39,7 @@ def process(
     analyzer: Analyzer,
     store: Store,
     tally: Tally,
-    positions: Sequence[Position] = (),
+    positions: Sequence[Position | None] = (),
 ) -> dict[Identity, Analysis]:
     """When this returns, the whole batch is committed. Calling it again changes nothing.
 

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self, TypeVar
@@ -53,13 +52,10 @@ class Delivery:
         return max(self._pool.map(self._ready, self._lanes))
 
     def deliver(self, batch: list[Message]) -> Tally:
-        """A partition keeps to one lane, so that its order holds."""
-        partitions: dict[int, list[Message]] = defaultdict(list)
-        for message in batch:
-            partitions[message.position.partition].append(message)
+        """A key keeps to one lane, so that its order holds."""
         shares: list[list[Message]] = [[] for _ in self._lanes]
-        for messages in sorted(partitions.values(), key=len, reverse=True):
-            min(shares, key=len).extend(messages)
+        for message in batch:
+            shares[hash(message.key or message.position.partition) % len(shares)].append(message)
         total = Tally()
         for tallies in self._pool.map(self._share, self._lanes, shares):
             for tally in tallies:

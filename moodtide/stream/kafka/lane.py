@@ -1,5 +1,6 @@
 """Runs a handler in a child process, so that no post can take the worker down with it."""
 
+import gc
 import logging
 import multiprocessing
 import signal
@@ -52,6 +53,7 @@ def _serve(handler: Handler, pipe: Connection) -> None:
     for number in signal.SIGINT, signal.SIGTERM:  # the parent finishes its batch, then ends this
         signal.signal(number, signal.SIG_IGN)
     logging.getLogger("kafka").setLevel(logging.CRITICAL)
+    gc.set_threshold(50_000)  # a batch is many short-lived objects, and hardly any cycles
     with suppress(EOFError, OSError):  # the parent has gone
         while True:
             method, arguments = pipe.recv()

@@ -66,7 +66,7 @@ class Worker:
         topic = app.topic(self._topic, key_serializer="raw", value_serializer="raw", acks=False)
 
         @app.agent(topic, concurrency=1)
-        async def analyse(stream: faust.StreamT[Any]) -> None:
+        async def analyse(stream: Any) -> None:
             # Faust would restart an agent that raises, after the batch that it failed on.
             try:
                 async for events in stream.noack_take(BATCH_MESSAGES, within=BATCH_SECONDS):
