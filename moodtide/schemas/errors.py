@@ -32,6 +32,10 @@ class EngineError(MoodtideError):
     """Analysis failed. It may be the engine's fault, or one post's."""
 
 
+class RefusedData(StoreError, EngineError):
+    """The database will not hold some value. A worker finds the post, as it does after a crash."""
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     try:

@@ -15,6 +15,8 @@ class Position(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "Position":
         topic, partition, offset, time = text.split("/")
+        if max(map(len, (partition, offset, time))) > 18:
+            raise ValueError(text)  # no database column would hold it
         return cls(topic, int(partition), int(offset), int(time))
 
 

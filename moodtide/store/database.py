@@ -11,7 +11,7 @@ import alembic.util
 import sqlalchemy as sa
 
 import moodtide.schemas
-from moodtide.schemas.errors import StoreError, StoreOutage
+from moodtide.schemas.errors import RefusedData, StoreError, StoreOutage
 
 _MIGRATIONS = Path(moodtide.schemas.__file__).parent / "migrations"
 _MIGRATION_LOCK = 0x6D6F6F64
@@ -64,7 +64,8 @@ def transaction(engine: sa.Engine, writes: bool = False) -> Iterator[sa.Connecti
             connection.commit()
     except sa.exc.DBAPIError as error:
         where = engine.url.set(query={}).render_as_string(hide_password=True)
-        raise StoreOutage(f"The database at {where} failed: {error.orig}") from error
+        kind = RefusedData if isinstance(error, sa.exc.DataError) else StoreOutage
+        raise kind(f"The database at {where} failed: {error.orig}") from error
 
 
 def _migrate(engine: sa.Engine) -> None:

@@ -105,7 +105,7 @@ class Delivery:
         if half := len(messages) // 2:
             return self._settle(lane, messages[:half]) + self._settle(lane, messages[half:])
         if strikes >= STRIKES:
-            fault = f"the post crashed the engine: {why}"[:500]
+            fault = f"the post failed each time it was tried: {why}"[:500]
             blamed = [messages[0]._replace(fault=fault)]
             return [self.patiently(lambda: lane.call("handle", blamed), EngineError)]
         return self._settle(lane, messages, strikes + 1)

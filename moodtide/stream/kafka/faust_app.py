@@ -84,6 +84,10 @@ class ReadingApp(faust.App):
         )
         self.transport = _Transport(self.conf.broker_consumer, self)
 
+    async def on_started(self) -> None:
+        self.sensors.remove(self.monitor)  # it counts each message, and nothing reads it
+        await super().on_started()
+
     def _create_directories(self) -> None:
         """They are for tables, and there are none."""
 

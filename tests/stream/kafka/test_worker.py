@@ -6,6 +6,7 @@ from kafka import KafkaProducer
 from kafka.record import MemoryRecords
 
 from moodtide.cli.run import SAMPLE
+from tests.services.postgres import query
 from tests.services.process import eventually
 
 FRAGILE = sys.executable, Path(__file__).with_name("fragile.py")
@@ -66,7 +67,7 @@ def test_a_post_that_crashes_the_engine_can_be_sent_through_again(service):
     assert service.stored().keys() == {"a", "d", "e"}
     letters = service.dead_letters()
     assert {"b", "c"} <= {json.loads(each["record"])["id"] for each in letters}
-    assert all("crashed the engine" in each["reason"] for each in letters)
+    assert all("failed each time" in each["reason"] for each in letters)
     assert worker.stop() == 0
 
     assert f"Sent {len(letters)}" in service("dead-letters", "--resend")[1]
@@ -74,6 +75,16 @@ def test_a_post_that_crashes_the_engine_can_be_sent_through_again(service):
     stored = {id_: post.text for id_, (post, _) in service.stored().items()}
     assert stored == texts | {"d": "Edited since"}
     assert service.dead_letters() == []
+
+
+def test_a_post_that_the_database_refuses_blocks_no_other(service):
+    assert service.stored() == {}
+    query(service.db, "ALTER TABLE posts ALTER author TYPE varchar(3)")
+    worker = service.worker().healthy()
+    service.produce(*({"id": name, "author": name, "text": "Hello"} for name in ("long", "ok")))
+    worker.handled(2)
+    assert service.stored().keys() == {"ok"}
+    assert "too long" in service.dead_letters()[0]["reason"]
 
 
 def test_an_outage_is_waited_out_and_blames_no_post(service, postgres, triton):
