@@ -62,8 +62,9 @@ def sentiment(
         whole = shares([verbal_logits(window, has_emoji) for window in windows])
         by["text"] = shares([window.text for window in windows]) if has_emoji else whole
     if image is not None:
-        by["image"] = softmax(calibration.image_sentiment(image))
-        whole = max_fusion(whole, by["image"]) if has_words or has_emoji else by["image"]
+        by["image"] = softmax(image)
+        tempered = softmax(calibration.image_sentiment(image))  # fitted for use beside text
+        whole = max_fusion(whole, tempered) if has_words or has_emoji else by["image"]
     verdict = opinion(whole)
     parts = {part: opinion(its_shares) for part, its_shares in by.items()}
     return Sentiment(label=verdict.label, scores=verdict.scores, by=parts)

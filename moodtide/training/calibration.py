@@ -1,6 +1,6 @@
 """Fits a bundle's scalings, thresholds and image weights on dev splits, through its int8 graphs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -23,10 +23,14 @@ from moodtide.training import metrics
 from moodtide.training.corpora.example import Corpus, Example
 from moodtide.training.evaluation import as_post, with_unrelated_photos
 
-FLAGGED = 0.06  # the share of ordinary posts that is called sarcastic
 MAX_SWAYED = 0.11  # the share of labels that an unrelated photo may change
 
-_ORDINARY: dict[Language, str] = {"en": "tweeteval", "zh": "ewect"}
+# The most of each corpus that may be called sarcastic. The first also sets the sentiment.
+# E-c's tweets were picked for their emotion words, so more of them really are.
+_ORDINARY: dict[Language, dict[str, float]] = {
+    "en": {"tweeteval": 0.06, "mvsa": 0.06, "emotions": 0.1},
+    "zh": {"ewect": 0.06},
+}
 _IRONIC: dict[Language, tuple[str, ...]] = {"en": ("mmsd", "isarcasm"), "zh": ("ciron",)}
 _ASPECTS: dict[tuple[Language, Kind], tuple[str, ...]] = {
     ("en", "entity"): ("twitter2015", "twitter2017"),
@@ -54,15 +58,15 @@ def calibrate(bundle: Bundle, corpora: dict[str, Corpus]) -> Calibration:
     def dev(*names: str) -> list[Example]:
         return [row for name in names for row in corpora[name].dev]
 
-    ordinary = {lang: see(dev(name)) for lang, name in _ORDINARY.items()}
+    ordinary = {lang: [see(dev(name)) for name in names] for lang, names in _ORDINARY.items()}
     for lang, seen in ordinary.items():
-        fitted.sentiment[lang] = _sentiment(seen)
-        fitted.sarcasm[lang] = _sarcasm(see(dev(*_IRONIC[lang])), seen)
+        fitted.sentiment[lang] = _sentiment(seen[0])
+        fitted.sarcasm[lang] = _sarcasm(see(dev(*_IRONIC[lang])), seen, _ORDINARY[lang].values())
     for (lang, kind), names in _ASPECTS.items():
         fitted.aspect_threshold[lang][kind] = _aspect_threshold(see(dev(*names)), kind)
 
     mvsa = see(dev("mvsa"), with_images=True)
-    fitted.image_sentiment = _image_sentiment(mvsa, ordinary["en"], fitted.sentiment["en"])
+    fitted.image_sentiment = _image_sentiment(mvsa, ordinary["en"][0], fitted.sentiment["en"])
     _image_weights(
         see,
         fitted,
@@ -103,14 +107,19 @@ def _sentiment(seen: list[_Seen]) -> Scaling:
     return Scaling(scale=scale, bias=[negative, 0, positive])
 
 
-def _sarcasm(labelled: list[_Seen], ordinary: list[_Seen]) -> Scaling:
-    """Platt's slope, with the bias that puts the top `FLAGGED` of ordinary posts past 0.5."""
+def _sarcasm(
+    labelled: list[_Seen], ordinary: list[list[_Seen]], shares: Iterable[float]
+) -> Scaling:
+    """Platt's slope, with the bias that puts at most its share of each ordinary corpus past 0.5."""
     logits, truth = (
         [each.first.sarcasm for each in labelled],
         [each.example.sarcastic for each in labelled],
     )
     scale = max(round(float(LogisticRegression().fit(logits, truth).coef_[0, 0]), 3), 0.1)
-    cut = float(np.quantile([each.first.sarcasm for each in ordinary], 1 - FLAGGED))
+    cut = max(
+        float(np.quantile([each.first.sarcasm for each in seen], 1 - share))
+        for seen, share in zip(ordinary, shares, strict=True)
+    )
     return Scaling(scale=scale, bias=[round(-scale * cut, 3)])
 
 

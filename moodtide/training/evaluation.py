@@ -16,7 +16,7 @@ from moodtide.training import metrics
 from moodtide.training.corpora.example import Corpus, Example
 
 Figures = dict[str, float]
-_THRESHOLDS = np.arange(0.005, 0.9, 0.005)
+_THRESHOLDS = np.arange(0.05, 0.9, 0.05)
 
 
 def as_post(example: Example, with_image: bool = True) -> Post:
@@ -114,7 +114,9 @@ def _sarcasm(run: _Run) -> Figures:
     def auc(examples: list[Example], results: list[Analysis]) -> float:
         return metrics.auc([row.sarcastic for row in examples], _sarcasm_scores(results))
 
-    threshold = max(_THRESHOLDS, key=lambda each: accuracy("dev", each))
+    # The dev scores' own percentiles, so that the bundle's scaling has no say in the choice.
+    candidates = np.percentile(_sarcasm_scores(run.from_text("mmsd", "dev")[1]), range(100))
+    threshold = max(candidates, key=lambda each: accuracy("dev", each))
     pictured = [row for row in run["mmsd"][0] if row.image]
     return {
         "MMSD2.0 from text, accuracy at its dev threshold": accuracy(run.split, threshold),
@@ -176,7 +178,7 @@ def _emotions(run: _Run) -> Figures:
         scores = np.array([[each.emotions.get(name, 0) for name in EMOTIONS] for each in results])
         return metrics.jaccard(np.array([row.emotions for row in examples]), scores >= threshold)
 
-    threshold = max(_THRESHOLDS[9::10], key=lambda each: jaccard("dev", each))
+    threshold = max(_THRESHOLDS, key=lambda each: jaccard("dev", each))
     return {
         "SemEval-2018 E-c, Jaccard at its dev threshold": jaccard(run.split, threshold),
         "SemEval-2018 E-c, Jaccard at 0.5": jaccard(run.split, 0.5),
