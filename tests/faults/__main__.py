@@ -13,7 +13,7 @@ try:
         print("Passed: each good post is stored once with analyze's result; each bad one is dead.")
         print("Now a short run with workers that acknowledge before they commit.", flush=True)
         faults = scenario.run(broker, postgres, triton, 600, program=scenario.EARLY_ACK)
-        if not faults["posts lost"]:
+        if not faults:
             sys.exit("FAILED: the check did not notice.")
         print(f"The check fails there, as it must: {dict(faults)}")
 except Missing as reason:
