@@ -11,6 +11,9 @@ from pathlib import Path
 
 import psutil
 
+from moodtide.training.corpora.example import lines
+from tests.services.process import MOODTIDE
+
 
 @dataclass
 class Timing:
@@ -21,8 +24,8 @@ class Timing:
 
 def tweets(corpora: Path, task: str, count: int) -> list[str]:
     """Distinct ones, from a TweetEval test split."""
-    lines = (corpora / "tweeteval" / task / "test_text.txt").read_text("utf-8").split("\n")
-    return random.Random(0).sample(sorted(set(filter(None, lines))), count)
+    texts = lines(corpora / "tweeteval" / task / "test_text.txt")
+    return random.Random(0).sample(sorted(set(texts)), count)
 
 
 def write_posts(path: Path, posts: list[dict[str, object]]) -> Path:
@@ -35,7 +38,7 @@ def command(*arguments: object) -> Timing:
     started, first, peak = time.perf_counter(), 0.0, 0
     with tempfile.TemporaryFile() as out:
         process = psutil.Popen(
-            [sys.executable, "-m", "moodtide", *map(str, arguments)],
+            [*MOODTIDE, *map(str, arguments)],
             stdout=out,
             stderr=subprocess.DEVNULL,
         )

@@ -4,7 +4,6 @@ Speed does not depend on what a model has learnt, so plain roberta-base stands i
 sentiment, irony, emoji and aspect models, and their small heads are left out.
 """
 
-import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,9 +12,11 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
+from moodtide.inference.analyzer import cores
+
 NAME = "FacebookAI/roberta-base"
 PASSES = 4
-CORES = os.cpu_count() or 1
+CORES = cores()
 
 
 def build(path: Path) -> None:

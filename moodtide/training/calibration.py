@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
-from os import cpu_count
 
 import numpy as np
 from scipy.optimize import minimize
@@ -15,6 +14,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from tqdm import tqdm
 
 from moodtide.inference import aspects, decode
+from moodtide.inference.analyzer import cores
 from moodtide.inference.bundle import Bundle, Calibration, Floats, Scaling
 from moodtide.inference.graphs import Graphs, Logits, WindowLogits
 from moodtide.inference.prepare import Prepared, Preparer
@@ -84,7 +84,7 @@ def _see(
         ready = prepare(as_post(example, with_images))
         return _Seen(example, ready, graphs.run([ready])[0])
 
-    with ThreadPoolExecutor(cpu_count()) as pool:
+    with ThreadPoolExecutor(cores()) as pool:
         return list(
             tqdm(pool.map(see, examples), "Calibrating", len(examples), leave=False, mininterval=2)
         )

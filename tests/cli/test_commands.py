@@ -2,13 +2,13 @@ import csv
 import io
 import json
 import subprocess
-import sys
 import time
 
 import pytest
 
 from moodtide.cli.run import SAMPLE
 from moodtide.store import Store
+from tests.services.process import MOODTIDE
 
 MIXED = """{"id": "a", "text": "I love it"}
 {"id": "b", "text": "broken
@@ -44,7 +44,7 @@ def test_analyze_goes_on_past_a_bad_record(moodtide):
 
 
 def test_analyze_answers_a_pipe_that_is_still_open():
-    command = [sys.executable, "-m", "moodtide", "analyze", "-"]
+    command = [*MOODTIDE, "analyze", "-"]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
     ) as process:
@@ -78,9 +78,7 @@ def test_a_killed_run_is_finished_by_the_next(moodtide, db, tmp_path, sample):
     texts = [" ".join(post.text.split()) for post in sample if post.text] * 3
     (tmp_path / "in.txt").write_text("\n".join(texts), "utf-8")
     with Store(db) as store:
-        with subprocess.Popen(
-            [sys.executable, "-m", "moodtide", "run", tmp_path / "in.txt", "--db", db]
-        ) as process:
+        with subprocess.Popen([*MOODTIDE, "run", tmp_path / "in.txt", "--db", db]) as process:
             while process.poll() is None and not list(store.results()):
                 time.sleep(0.02)
             process.kill()

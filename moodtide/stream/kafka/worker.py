@@ -39,16 +39,12 @@ class Worker:
 
     def problem(self) -> str | None:
         """Why the worker is not getting through its partitions, if it is not."""
-        stalled = time.monotonic() - self._progressed_at > STALL_SECONDS
-        return (
-            max(self._delivery.waiting_for.copy().values(), default=None)
-            or self._kafka_problem
-            or (
-                f"Posts are waiting, with no progress in {STALL_SECONDS:.0f} s."
-                if stalled
-                else None
-            )
-        )
+        waiting_for = max(self._delivery.waiting_for.copy().values(), default=None)
+        if why := waiting_for or self._kafka_problem:
+            return why
+        if self._stalled():
+            return f"Posts are waiting, with no progress in {STALL_SECONDS:.0f} s."
+        return None
 
     async def run(self) -> None:
         """Until SIGTERM or SIGINT."""
@@ -130,7 +126,7 @@ class Worker:
             busy = self._in_hand.locked()
             if lag is None or not (busy or any(lag.values())):
                 self._progressed_at = time.monotonic()
-            elif not busy and time.monotonic() - self._progressed_at > STALL_SECONDS:
+            elif not busy and self._stalled():
                 self._end(MoodtideError(f"{self.problem()} Start the worker again."))
 
     async def _lag(self, app: ReadingApp) -> dict[int, int]:
@@ -143,6 +139,9 @@ class Worker:
                 done = self._next.get(tp, done)
             lag[tp.partition] = max(end - done, 0)
         return lag
+
+    def _stalled(self) -> bool:
+        return time.monotonic() - self._progressed_at > STALL_SECONDS
 
     def _end(self, failure: Exception | None = None) -> None:
         if not self._stop.is_set():
