@@ -7,6 +7,7 @@ from hypothesis import settings
 from moodtide import Analyzer, Post
 from moodtide.cli.run import SAMPLE
 from tests.services.broker import Broker
+from tests.services.browser import chromium
 from tests.services.commands import Triton
 from tests.services.postgres import Postgres
 from tests.services.process import MOODTIDE, Missing
@@ -73,7 +74,7 @@ def _service(kind):
     return service
 
 
-postgres, broker, triton = map(_service, (Postgres, Broker, Triton))
+postgres, broker, triton, browser = map(_service, (Postgres, Broker, Triton, chromium))
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -6,16 +6,19 @@ from typing import Annotated
 
 import typer
 
-from moodtide.cli import analyze, export, publish, run, train, triton, worker
+from moodtide.cli import analyze, export, monitor, publish, run, topics, train, triton, worker
+from moodtide.cli.options import with_groups
 from moodtide.schemas.errors import MoodtideError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
     *(analyze.analyze, run.run, run.demo, export.export),
+    *(monitor.serve, monitor.grafana, monitor.prune),
     *(publish.publish, worker.worker, worker.replay, publish.dead_letters, triton.triton),
     *(train.train, train.evaluate),
 ):
-    app.command()(command)
+    app.command()(with_groups(command))
+app.add_typer(topics.app, name="topics")
 
 
 @app.callback(invoke_without_command=True)

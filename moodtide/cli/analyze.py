@@ -22,6 +22,7 @@ class Output(StrEnum):
 
 
 def analyze(
+    engine: options.Engine,
     file: Annotated[
         str | None, typer.Argument(help="JSON Lines or plain text; - for standard input.")
     ] = None,
@@ -32,17 +33,12 @@ def analyze(
         Output | None,
         options.setting("output", "How results are written.", show_default="a table on a terminal"),
     ] = None,
-    models: options.Models = None,
-    no_images: options.NoImages = False,
     image_root: options.ImageRoot = None,
     input_format: options.Form = None,
     encoding: options.Encoding = None,
-    threads: options.Threads = None,
-    triton: options.Triton = None,
 ) -> None:
     """Write one analysis for each post, in input order."""
     from moodtide.cli.display import PostTable
-    from moodtide.inference.analyzer import Analyzer
 
     started = time.monotonic()
     batches: Iterable[list[Record]]
@@ -55,13 +51,7 @@ def analyze(
     else:
         raise typer.BadParameter("Give a FILE, - for standard input, or --text.")
 
-    analyzer = Analyzer(
-        models,
-        images=not no_images,
-        image_root=image_root or folder,
-        threads=threads,
-        triton=triton,
-    )
+    analyzer = engine.analyzer(image_root or folder)
     table = PostTable() if output is Output.TABLE or (not output and sys.stdout.isatty()) else None
     statuses: Counter[str] = Counter()
     for batch in batches:

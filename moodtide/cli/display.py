@@ -1,7 +1,6 @@
 """Results for a person at a terminal. Posts' text is shown as text, never as markup or escapes."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from rich import box
@@ -10,7 +9,6 @@ from rich.table import Table
 from rich.text import Text
 
 from moodtide.schemas.analysis import Analysis
-from moodtide.schemas.labels import POLARITIES
 from moodtide.schemas.post import Post, Record
 
 _COLOURS = {"negative": "red", "neutral": "default", "positive": "cyan"}
@@ -56,28 +54,3 @@ class PostTable:
             )
         self._console.print(table)
         self._first = False
-
-
-def overview(results: list[tuple[Post, Analysis]]) -> None:
-    """A dozen of the posts, then sentiment by language and by aspect."""
-    PostTable().show(results[:: max(len(results) // 12, 1)])
-    languages: dict[str, Counter[str]] = defaultdict(Counter)
-    terms: dict[str, Counter[str]] = defaultdict(Counter)
-    for _, result in results:
-        if result.sentiment:
-            languages[result.lang or "no words"][result.sentiment.label] += 1
-        for aspect in result.aspects:
-            terms[aspect.term.lower().lstrip("#@")][aspect.label] += 1
-    for title, groups in ("Language", languages), ("Aspect", terms):
-        table = Table(title, *map(str.title, POLARITIES), box=box.SIMPLE_HEAD)
-        for name, counts in sorted(groups.items(), key=lambda group: -group[1].total())[:12]:
-            table.add_row(
-                _plain(name), *(Text(str(counts[each]), _COLOURS[each]) for each in POLARITIES)
-            )
-        Console().print(table)
-    flagged = sum(bool(result.sarcasm and result.sarcasm.label) for _, result in results)
-    emoji = Counter(result.emoji[0].emoji for _, result in results if result.emoji)
-    print(f"Sarcastic: {flagged} of {len(results)} posts")
-    print(
-        "Top predicted emoji:", "  ".join(f"{each} {count}" for each, count in emoji.most_common(8))
-    )

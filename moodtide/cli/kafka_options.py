@@ -1,6 +1,5 @@
 """The settings that every Kafka command takes, written once."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -60,17 +59,10 @@ class Kafka:
 
 
 def with_kafka(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives the command a flag for each field of `Kafka`, which is its first argument."""
-    own = list(inspect.signature(command).parameters.values())[1:]
-    shared = inspect.signature(Kafka).parameters
-
     @wraps(command)
     def run(**given: Any) -> None:
         start_logging()
         with needs_extra("kafka"):
-            command(Kafka(**{name: given.pop(name) for name in shared}), **given)
+            command(**given)
 
-    parameters = [*own, *shared.values()]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run

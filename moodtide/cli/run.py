@@ -1,61 +1,74 @@
 """`moodtide run` and `demo`: results into the store."""
 
+import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
+import typer
+
 from moodtide.cli import options
+from moodtide.cli.logs import start_logging
+from moodtide.cli.monitor import Alerting, Web, wait_for_the_end
 from moodtide.cli.source import Source, summarise_stored
 
 SAMPLE = Path(__file__).parents[1] / "sample/posts.jsonl"
+SAMPLE_TOPICS = {
+    "Acme Air": '(acme OR "acme air" OR 艾可米) NOT hiring',
+    "Zentrio": "zentrio OR z5",
+    "Brindlebean": "brindlebean OR 斑豆",
+    "Juniper Ladle": '"juniper ladle" OR 松勺小馆',
+}
 
 
 def run(
+    engine: options.Engine,
+    web: Web,
+    alerting: Alerting,
     file: options.File,
     db: options.Db = options.DEFAULT_DB,
-    models: options.Models = None,
-    no_images: options.NoImages = False,
+    serve: Annotated[
+        bool, options.setting("serve", "Show the page meanwhile, and after the source ends.")
+    ] = False,
     image_root: options.ImageRoot = None,
     input_format: options.Form = None,
     encoding: options.Encoding = None,
-    threads: options.Threads = None,
-    triton: options.Triton = None,
 ) -> None:
     """Analyse posts and store them. Started again, it does only what is left."""
-    from moodtide.inference.analyzer import Analyzer
     from moodtide.store import Store
     from moodtide.stream.pipeline import Tally, process
 
-    started = time.monotonic()
+    start_logging()
+    started, tally = time.monotonic(), Tally()
     source = Source(file, input_format, encoding)
-    analyzer = Analyzer(
-        models,
-        images=not no_images,
-        image_root=image_root or source.folder,
-        threads=threads,
-        triton=triton,
-    )
-    tally = Tally()
-    with Store(db) as store:
+    analyzer, watch = engine.analyzer(image_root or source.folder), alerting.watch(db)
+    with Store(db) as store, watch, ExitStack() as page:
+        if serve:
+            page.enter_context(web.serving(store, watch, engine))
         for batch in source.batches():
             process(batch, analyzer, store, tally)
-    summarise_stored(tally, started)
+        watch.check()
+        summarise_stored(tally, started)
+        if serve:
+            wait_for_the_end()
 
 
 def demo(
+    web: Web,
     # Not MOODTIDE_DB, so that the sample never lands among real posts by accident.
     db: Annotated[
         str, options.setting("demo-db", "Where the sample is stored.")
     ] = "moodtide-demo.db",
     models: options.Models = None,
+    serve: Annotated[bool, typer.Option(help="Show the page until Ctrl-C.")] = True,
 ) -> None:
-    """Analyse the built-in, model-written sample into a local database, and show the results."""
-    from moodtide.cli.display import overview
-    from moodtide.store import Store
+    """Analyse the built-in, model-written sample into a local database, and show it on the page."""
+    from moodtide.store import Store, topics
 
-    run(str(SAMPLE), db, models)
     with Store(db) as store:
-        overview(list(store.results()))
-    print("\nThe posts are model-written and the brands fictional. Next:")
-    print("  moodtide export --db moodtide-demo.db --format csv > demo.csv")
-    print('  moodtide analyze --text "Love the camera but the battery is a joke"')
+        if not next(store.results(), None):
+            for name, query in SAMPLE_TOPICS.items():
+                topics.add(store.engine, name, query)
+    print("The sample's posts are model-written, and its brands are fictional.", file=sys.stderr)
+    run(options.Engine(models), web, Alerting(), str(SAMPLE), db, serve)

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from moodtide.cli import options
 from moodtide.cli.kafka_options import Kafka, with_kafka
+from moodtide.cli.monitor import Alerting
 from moodtide.cli.source import summarise_stored
 from moodtide.schemas.post import Time
 
@@ -44,8 +45,9 @@ def _lanes(asked: int | None, triton: str | None) -> int:
 @with_kafka
 def worker(
     settings: Kafka,
+    engine: options.Engine,
+    alerting: Alerting,
     db: options.Db = options.DEFAULT_DB,
-    triton: options.Triton = None,
     group: Annotated[
         str, options.setting("group", "Workers of one group share the partitions.")
     ] = "moodtide",
@@ -60,10 +62,7 @@ def worker(
             "metrics-port", "Their port.", min=0, max=65535, show_default="first free from 9108"
         ),
     ] = None,
-    models: options.Models = None,
-    no_images: options.NoImages = False,
     lanes: Lanes = None,
-    threads: options.Threads = None,
 ) -> None:
     """Analyse and store the posts in Kafka as they come, until SIGTERM or Ctrl-C."""
     import asyncio
@@ -79,8 +78,8 @@ def worker(
         manager.posts(settings.topic, partitions)
         dead = manager.dead_letters(settings.dead_letters)
         results = manager.results(output_topic, partitions) if output_topic else None
-    handler = Handler(cluster, db, dead, results, models, triton, not no_images, threads)
-    with Delivery(handler, _lanes(lanes, triton)) as delivery:
+    handler = Handler(cluster, db, engine.analyzer, dead, results)
+    with alerting.watch(db), Delivery(handler, _lanes(lanes, engine.triton)) as delivery:
         running = Worker(cluster, settings.topic, group, delivery)
         server = monitor.serve(metrics_host, metrics_port, running.problem)
         log.info("/metrics and /health are at http://%s:%d", metrics_host, server.server_port)
@@ -92,8 +91,8 @@ def worker(
 @with_kafka
 def replay(
     settings: Kafka,
+    engine: options.Engine,
     db: options.Db = options.DEFAULT_DB,
-    triton: options.Triton = None,
     since: Annotated[
         datetime | None,
         options.setting(
@@ -118,10 +117,7 @@ def replay(
     ] = None,
     output_topic: OutputTopic = None,
     partitions: options.Partitions = options.DEFAULT_PARTITIONS,
-    models: options.Models = None,
-    no_images: options.NoImages = False,
     lanes: Lanes = None,
-    threads: options.Threads = None,
 ) -> None:
     """Backfill from Kafka: score what is missing or was scored by another model, then end."""
     from moodtide.store import Store
@@ -139,10 +135,10 @@ def replay(
     with topics.manage(cluster) as manager:
         topic = manager.existing(settings.topic)
         results = manager.results(output_topic, partitions) if output_topic else None
-    handler = Handler(cluster, db, None, results, models, triton, not no_images, threads)
+    handler = Handler(cluster, db, engine.analyzer, None, results, backfill=True)
     with (
         Store(db) as store,
-        Delivery(handler, _lanes(lanes, triton)) as delivery,
+        Delivery(handler, _lanes(lanes, engine.triton)) as delivery,
         cluster.errors(),
         cluster.consumer() as consumer,
     ):

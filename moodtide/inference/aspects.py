@@ -1,24 +1,16 @@
 """From ReBERT's span and polarity logits to aspects of the original text."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
 import numpy as np
-import regex
 
-from moodtide.inference.aligned import Aligned
 from moodtide.inference.bundle import Floats
 from moodtide.inference.decode import opinion, sigmoid, softmax
 from moodtide.inference.graphs import WindowLogits
-from moodtide.inference.normaliser import fold
 from moodtide.inference.tokens import Window
 from moodtide.schemas.analysis import Aspect, Opinion
 from moodtide.schemas.labels import EXTRACTED_KINDS, Kind
-
-# Chinese words have no edges to check. In #AcmeAir, but not in iPhone, a capital begins a word.
-_TAG_CAPITAL = r"(?<=[#@]\w{1,100})(?:(?<=\p{Ll})\p{Lu}|\p{Lu}\p{Ll})"
-_INSIDE_WORD = regex.compile(rf"(?<=\p{{Latin}})(?!{_TAG_CAPITAL})\p{{Latin}}|(?<=\d)\d")
 
 
 def best_spans(
@@ -43,22 +35,6 @@ def extract(
     for first, last, kind in best_spans(window, logits.spans, thresholds):
         view = opinion(softmax(logits.polarity[first : last + 1].mean(0)))
         yield _aspect(text, window.starts[first], window.ends[last], kind, view)
-
-
-def occurrences(text: str, targets: list[str]) -> list[tuple[int, int]]:
-    """Where the targets stand, whatever their case, width or Chinese script."""
-    if not targets:
-        return []
-    folded = fold(Aligned.of(text, 0, len(text)))
-    found = set()
-    for target in set(targets):
-        if words := fold(Aligned.of(target, 0, len(target))).text.split():
-            for match in re.finditer(
-                r"\s*".join(map(re.escape, words)), folded.text, re.IGNORECASE
-            ):
-                if not any(_INSIDE_WORD.match(folded.text, edge) for edge in match.span()):
-                    found.add((folded.starts[match.start()], folded.ends[match.end() - 1]))
-    return sorted(found)
 
 
 def with_targets(

@@ -9,6 +9,7 @@ from moodtide.inference.graphs import Graphs, Logits
 from moodtide.inference.prepare import Prepared
 from moodtide.schemas.analysis import Analysis, Sarcasm, Sentiment
 from moodtide.schemas.labels import Language
+from moodtide.text.terms import occurrences
 
 _WHY_UNSCORED = {
     "unsupported_language": "only English and Chinese are analysed",
@@ -63,7 +64,7 @@ class LocalEngine:
                 result.aspects += aspects.extract(
                     post.text, window, part, calibration.aspect_threshold[lang]
                 )
-        spans = aspects.occurrences(post.text, post.targets)
+        spans = occurrences(post.text, post.targets)
         found = aspects.with_targets(
             post.text, result.aspects, spans, post.windows, parts, result.sentiment
         )

@@ -1,17 +1,15 @@
 """Turns a post's text into what the encoder reads. Training and serving both use it."""
 
-import html
-import unicodedata
 from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 
-import opencc
 import regex
 import wordninja
 
-from moodtide.inference.aligned import Aligned
+from moodtide.text.aligned import Aligned
+from moodtide.text.folding import ENTITY, fold_forms, unescape
 
 # Raise this when the output changes for the same input: a bundle names the version it learnt from.
 VERSION = 1
@@ -27,11 +25,6 @@ EMOJI = regex.compile(
 )
 _VARIANT = regex.compile(r"[\ufe0e\ufe0f\p{Emoji_Modifier}]")
 _BRACKETED = regex.compile(r"\[[^\[\]\s]{1,12}\]")
-_ENTITY = regex.compile(r"&(?:amp;)?(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,31});")
-_INVISIBLE = regex.compile(r"[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{VS}\ufffd--\s]+", regex.V1)
-_COMPATIBLE = regex.compile(r"\P{M}\p{M}{1,8}|[\p{NFKC_QC=N}‘’“”]", regex.V1)
-_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
-_HAN = regex.compile(r"\p{Han}+")
 _URL = regex.compile(
     r"(?:https?://|(?<![a-z0-9])www\.|(?<![a-z0-9.-])(?:[a-z0-9-]{1,63}\.){1,4}[a-z]{2,4}/(?=\w))"
     r"[!-~--[,<>\"]]*[a-z0-9/=_#-]",
@@ -93,11 +86,6 @@ def own_words(text: str) -> tuple[int, int]:
     return start, len(text)
 
 
-def fold(text: Aligned) -> Aligned:
-    """Spell the same characters one way: no entities, full-width forms or traditional Chinese."""
-    return _fold_forms(text.sub(_ENTITY, _unescape))
-
-
 def normalise(original: str, emoticons: Container[str]) -> Normalised:
     """`emoticons` holds the Weibo `[name]`s that are pictures; other brackets stay text."""
     found: Counter[str] = Counter()
@@ -109,10 +97,10 @@ def normalise(original: str, emoticons: Container[str]) -> Normalised:
     def take_emoticon(name: str) -> str:
         return take_emoji(name) if name in emoticons else name
 
-    text = Aligned.of(original, *own_words(original)).sub(_ENTITY, _unescape)
+    text = Aligned.of(original, *own_words(original)).sub(ENTITY, unescape)
     if not text.text.isascii():
         text = text.sub(EMOJI, take_emoji)
-    text = _fold_forms(text).sub(_BRACKETED, take_emoticon)
+    text = fold_forms(text).sub(_BRACKETED, take_emoticon)
     prose = text.text
     for pattern, mark in (_EMAIL, EMAIL_MARK), (_URL, URL_MARK), (_MENTION, MENTION_MARK):
         marked = text.sub(pattern, lambda _, mark=mark: f" {mark} ")  # type: ignore[misc]
@@ -128,25 +116,6 @@ def normalise(original: str, emoticons: Container[str]) -> Normalised:
     emoji = [key for key, count in found.items() for _ in range(min(count, MAX_REPEATS))]
     prose, faces = _EMOTICON.subn(" ", prose)
     return Normalised(text, emoji, prose, faces > 0 or any(map(str.isalnum, prose)))
-
-
-def _unescape(entity: str) -> str:
-    return html.unescape(html.unescape(entity))  # feeds often escape twice
-
-
-def _fold_forms(text: Aligned) -> Aligned:
-    text = text.sub(_INVISIBLE, lambda _: "")
-    if text.text.isascii():
-        return text
-    text = text.sub(
-        _COMPATIBLE, lambda form: unicodedata.normalize("NFKC", form).translate(_STRAIGHT_QUOTES)
-    )
-    return text.sub(_HAN, lambda run: _simplifier().convert(run))
-
-
-@cache
-def _simplifier() -> opencc.OpenCC:
-    return opencc.OpenCC("t2s")
 
 
 def _mood(emoticon: str) -> str:

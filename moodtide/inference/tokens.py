@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import regex
 from tokenizers import Tokenizer
 
-from moodtide.inference.aligned import Aligned
+from moodtide.text.aligned import Aligned
 
 WINDOW = 126  # tokens, without the encoder's two special ones
 MAX_SPAN = 12  # tokens in an extracted aspect

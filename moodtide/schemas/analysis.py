@@ -1,12 +1,14 @@
 """What comes out for each post."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from moodtide.schemas.labels import Kind, Polarity, Status
 
 Modality = Literal["text", "emoji", "image"]
+# Whether a person gave the label. It is written out only where one did.
+Corrected = Annotated[bool, Field(exclude_if=lambda corrected: not corrected)]
 
 
 class Opinion(BaseModel):
@@ -16,6 +18,7 @@ class Opinion(BaseModel):
 
 class Sentiment(Opinion):
     by: dict[Modality, Opinion]  # what each part of the post says alone
+    corrected: Corrected = False
 
 
 class Aspect(BaseModel):
@@ -27,11 +30,13 @@ class Aspect(BaseModel):
     end: int
     label: Polarity
     score: float  # the probability of `label`
+    corrected: Corrected = False
 
 
 class Sarcasm(BaseModel):
     label: bool
     score: float
+    corrected: Corrected = False
 
 
 class EmojiScore(BaseModel):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from unicodedata import east_asian_width
 
 
 class MoodtideError(Exception):
@@ -14,6 +15,24 @@ class BundleError(MoodtideError):
 
 class SourceError(MoodtideError):
     pass
+
+
+class Refusal(MoodtideError):
+    """What was asked for cannot be done as it stands."""
+
+
+class NotFound(Refusal):
+    pass
+
+
+class QueryError(Refusal):
+    def __init__(self, why: str, query: str, at: int) -> None:
+        self.why, self.at = why, at
+        line = " ".join(query.splitlines())
+        before, after = line[max(at - 60, 0) : at], line[at : at + 30]
+        columns = len(before) + sum(east_asian_width(char) in "WF" for char in before)
+        pointer = f"{before}{after}\n  {' ' * columns}^"
+        super().__init__(f"The query has a mistake at character {at + 1}: {why}.\n  {pointer}")
 
 
 class StoreError(MoodtideError):

@@ -21,6 +21,7 @@ from pydantic import (
     WrapValidator,
     model_validator,
 )
+from pydantic_core import PydanticUseDefault
 
 from moodtide.schemas import limits
 
@@ -78,9 +79,22 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str | Path) else value
 
 
+def _or_default(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
+    """A post is not lost for a detail that a record may mean in some other way."""
+    try:
+        return check(value)
+    except ValidationError:
+        raise PydanticUseDefault from None
+
+
+_Optional = WrapValidator(_or_default)
 _Text, _Name = BeforeValidator(storable), BeforeValidator(_name)
 Time = Annotated[datetime, WrapValidator(_any_spelling), AfterValidator(_in_utc)]
 Target = Annotated[str, Field(max_length=limits.TARGET_CHARACTERS), _Name]
+Id = Annotated[str, Field(max_length=limits.ID_CHARACTERS), _Name]
+Platform = Annotated[str, Field(max_length=limits.PLATFORM_CHARACTERS), _Text]
+Name = Annotated[str, _Name]
+Link = Annotated[str, Field(pattern="^(?i)https?://", max_length=limits.URL_CHARACTERS), _Text]
 Identity = tuple[str, str | None]  # platform and id
 
 
@@ -89,10 +103,10 @@ class Post(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    id: Annotated[str, Field(max_length=limits.ID_CHARACTERS), _Name] | None = None
-    platform: Annotated[str, Field(max_length=limits.PLATFORM_CHARACTERS), _Text] = ""
+    id: Id | None = None
+    platform: Platform = ""
     created_at: Time | None = None
-    author: Annotated[str, _Name] | None = None
+    author: Name | None = None
     lang: Annotated[str, _Text] | None = None
     text: Annotated[str, Field(max_length=limits.TEXT_CHARACTERS), _Text] = ""
     # A `Path` can only come from the calling program, so it is trusted as a string is not.
@@ -104,6 +118,16 @@ class Post(BaseModel):
     targets: Annotated[
         list[Target], Field(max_length=limits.TARGETS), BeforeValidator(_listed)
     ] = []
+    repost: Annotated[bool, _Optional] = False
+    url: Annotated[Link | None, _Optional] = None  # of the original
+    author_id: Annotated[Name | None, _Optional] = None
+    edited_at: Annotated[Time | None, _Optional] = None
+    # Other ids that a deletion may name it by. On X, each edit has its own.
+    aliases: Annotated[list[Id], Field(max_length=limits.ALIASES), _Optional] = []
+    # The image of each :shortcode: in the text.
+    custom_emoji: Annotated[
+        dict[Target, Name], Field(max_length=limits.CUSTOM_EMOJI), _Optional
+    ] = {}
 
     @model_validator(mode="before")
     @classmethod
@@ -121,9 +145,22 @@ class Post(BaseModel):
     def identity(self) -> Identity:
         return self.platform, self.id
 
-    def digest(self) -> str:
-        """Changes when anything in the post does."""
-        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:32]
+    @property
+    def ids(self) -> set[str]:
+        return {self.id or "", *self.aliases}
+
+    @property
+    def accounts(self) -> set[str]:
+        return {name for name in (self.author, self.author_id) if name}
+
+    def digest(self, fields: set[str] | None = None) -> str:
+        """Changes when anything in the post, or in those of its fields, does."""
+        content = self.model_dump_json(include=fields, exclude_defaults=True)
+        return hashlib.sha256(content.encode()).hexdigest()[:32]
+
+
+# What a missing id is made from. Another field here would change the ids that users have stored.
+CONTENT = {"platform", "created_at", "author", "lang", "text", "images", "targets"}
 
 
 @dataclass(frozen=True, slots=True)

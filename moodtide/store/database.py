@@ -17,6 +17,11 @@ _MIGRATIONS = Path(moodtide.schemas.__file__).parent / "migrations"
 _MIGRATION_LOCK = 0x6D6F6F64
 # A server that vanishes without closing its connections is noticed within a minute.
 _PATIENCE = {"connect_timeout": "10", "keepalives_idle": "20", "tcp_user_timeout": "40000"}
+# Every query has an index, but a plan made while a table is small would scan it ever after.
+_READING = """SELECT set_config('timezone', 'UTC', true), set_config('enable_seqscan', 'off', true),
+    set_config('jit', 'off', true), set_config('max_parallel_workers_per_gather', '0', true)"""
+# A writer that freezes must not hold up the others for good.
+_WRITING = _READING + ", set_config('idle_in_transaction_session_timeout', '2min', true)"
 
 
 def connect(address: str, create: bool) -> sa.Engine:
@@ -55,11 +60,13 @@ def transaction(engine: sa.Engine, writes: bool = False) -> Iterator[sa.Connecti
         with engine.connect() as connection:
             if engine.name == "sqlite":
                 connection.exec_driver_sql("PRAGMA foreign_keys = ON")
+                connection.exec_driver_sql("PRAGMA secure_delete = ON")
                 # A writer that began as a reader would fail at once, not wait, beside another.
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
-            elif not writes:
-                connection.execution_options(isolation_level="REPEATABLE READ")
-                connection.exec_driver_sql("SET LOCAL TIME ZONE 'UTC'")
+            else:
+                if not writes:
+                    connection.execution_options(isolation_level="REPEATABLE READ")
+                connection.exec_driver_sql(_WRITING if writes else _READING)
             yield connection
             connection.commit()
     except sa.exc.DBAPIError as error:

@@ -5,23 +5,31 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from moodtide.schemas.analysis import Analysis
+from moodtide.schemas.corrections import Correction
 from moodtide.schemas.labels import EMOTIONS, POLARITIES
 from moodtide.schemas.position import Position
 from moodtide.schemas.post import BadRecord, Post, storable
 
 Row = Mapping[Any, Any]
+_CORRECTION: TypeAdapter[Correction] = TypeAdapter(Correction)
 
 
 def post_row(post: Post, result: Analysis, position: Position | None) -> Row:
     sentiment, sarcasm = result.sentiment, result.sarcasm
     return {
-        **post.model_dump(include={"platform", "id", "created_at", "author", "text", "targets"}),
-        **result.model_dump(include={"model_version", "status", "lang"}),
+        **vars(post),
+        "aliases": post.aliases or None,
+        "custom_emoji": post.custom_emoji or None,
+        "model_version": result.model_version,
+        "status": result.status,
+        "lang": result.lang,
         "declared_lang": post.lang,
         "images": [storable(str(image)) for image in post.images],
         # An image that was left out may be there next time.
-        "digest": None if post.images and result.notes else post.digest(),
+        "digest": None if result.notes and (post.images or post.custom_emoji) else post.digest(),
         "kafka_position": position and str(position),
         "analysed_at": datetime.now(UTC),
         "sentiment": sentiment and sentiment.label,
@@ -36,9 +44,9 @@ def post_row(post: Post, result: Analysis, position: Position | None) -> Row:
 
 def aspect_rows(key: int, result: Analysis) -> list[Row]:
     return [
-        {"post_key": key, "start_offset": aspect.start, "end_offset": aspect.end}
-        | aspect.model_dump(exclude={"start", "end"})
-        for aspect in result.aspects
+        {"post_key": key, "start_offset": each.start, "end_offset": each.end}
+        | {"term": each.term, "kind": each.kind, "label": each.label, "score": each.score}
+        for each in result.aspects
     ]
 
 
@@ -69,6 +77,15 @@ def to_analysis(row: Row, aspects: Sequence[Row], emoji: Sequence[Row]) -> Analy
         "emotions": {name: row[name] for name in EMOTIONS if row[name] is not None},
     }
     return Analysis.model_validate(result)
+
+
+def to_correction(row: Row) -> Correction:
+    span = {"start": row["start_offset"], "end": row["end_offset"]}
+    return _CORRECTION.validate_python({**row, **span})
+
+
+def in_utc(time: datetime) -> datetime:
+    return time if time.tzinfo else time.replace(tzinfo=UTC)  # SQLite keeps no zone
 
 
 def rejected_row(record: BadRecord) -> Row:

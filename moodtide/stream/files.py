@@ -12,7 +12,7 @@ import chardet
 
 from moodtide.schemas import limits
 from moodtide.schemas.errors import SourceError
-from moodtide.schemas.post import BadRecord, Post, Record, from_json, to_record
+from moodtide.schemas.post import CONTENT, BadRecord, Post, Record, from_json, to_record
 
 HEAD_BYTES = 65_536
 _KEPT_OF_OVERSIZED = 4096
@@ -58,7 +58,7 @@ def with_stable_ids(records: Iterable[Record]) -> Iterator[Record]:
     before = ""
     for position, record in enumerate(records):
         if isinstance(record, Post) and not record.id:
-            digest = record.digest()
+            digest = record.digest(CONTENT)
             id_ = hashlib.sha256(f"{position}:{before}:{digest}".encode()).hexdigest()[:20]
             record, before = record.model_copy(update={"id": f"m{id_}"}), digest
         yield record

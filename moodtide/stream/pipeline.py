@@ -8,9 +8,12 @@ from dataclasses import dataclass, field
 
 from moodtide.inference.analyzer import Analyzer
 from moodtide.schemas.analysis import Analysis
-from moodtide.schemas.position import Position, supersedes
-from moodtide.schemas.post import BadRecord, Identity, Post, Record
+from moodtide.schemas.events import Change, Event, outcome
+from moodtide.schemas.position import Position
+from moodtide.schemas.post import BadRecord, Identity, Post
 from moodtide.store import Store
+from moodtide.store.reading import Version
+from moodtide.text.topics import Topics
 
 
 @dataclass
@@ -35,25 +38,28 @@ class Tally:
 
 
 def process(
-    batch: Sequence[Record],
+    batch: Sequence[Event],
     analyzer: Analyzer,
     store: Store,
     tally: Tally,
     positions: Sequence[Position | None] = (),
+    backfill: bool = False,
 ) -> dict[Identity, Analysis]:
     """When this returns, the whole batch is committed. Calling it again changes nothing.
 
-    Records from Kafka come with their `positions`. It gives each post's result, unless the store
-    has a later version of that post.
+    Records from Kafka come with their `positions`. A `backfill` raises no alert. It gives each
+    post's result, unless the store has a later version of that post or it has been deleted.
     """
-    latest: dict[Identity, Post] = {}
-    places: dict[Identity, Position | None] = {}
-    for record, place in zip(batch, positions or [None] * len(batch), strict=True):
-        if isinstance(record, Post) and not supersedes(places.get(record.identity), place):
-            latest[record.identity], places[record.identity] = record, place
+    latest, versions = _latest(batch, positions)
+    changes = [event for event in batch if isinstance(event, Change)]
+    if changes:  # first, so that they hold for this batch's own posts
+        with tally.timing("store"):
+            store.write([], changes=changes)
     with tally.timing("lookup"):
-        stored = store.find(latest)
-        outdated = {name for name, old in stored.items() if supersedes(old.position, places[name])}
+        stored, gone, topics = store.survey(latest.values())
+        latest = {name: post for name, post in latest.items() if name not in gone}
+        stored = {name: old for name, old in stored.items() if name not in gone}
+        outdated = {name for name, old in stored.items() if old.version.outranks(versions[name])}
         keys = {
             name: old.key
             for name, old in stored.items()
@@ -64,19 +70,43 @@ def process(
         results = {name: known[key] for name, key in keys.items() if key in known}
     tally.already_stored += len(results)
     due = [name for name in latest if name not in results]
+    places = {name: version.position for name, version in versions.items()}
     # A post that comes again unchanged takes its new position, to outrank any edit in between.
     moved = [
         name
         for name in results.keys() - outdated
-        if places[name] not in (None, stored[name].position)
+        if places[name] not in (None, stored[name].version.position)
     ]
     with tally.timing("analyse"):
-        results.update(zip(due, analyzer.analyze(latest[name] for name in due), strict=True))
+        asked = (with_topics(latest[name], topics) for name in due)
+        results.update(zip(due, analyzer.analyze(asked), strict=True))
     with tally.timing("store"):
-        bad = [record for record in batch if isinstance(record, BadRecord)]
-        store.write([(latest[name], results[name]) for name in due + moved], bad, places)
+        bad = [event for event in batch if isinstance(event, BadRecord)]
+        pairs = [(latest[name], results[name]) for name in due + moved]
+        store.write(pairs, bad, places, backfill=backfill)
     tally.statuses.update(
-        results[record.identity].status if isinstance(record, Post) else "rejected"
-        for record in batch
+        results[event.identity].status
+        if isinstance(event, Post) and event.identity in results
+        else outcome(event)
+        for event in batch
     )
     return {name: results[name] for name in latest if name not in outdated}
+
+
+def with_topics(post: Post, topics: Topics) -> Post:
+    """The terms that put a post in a topic are scored, as its own targets are."""
+    terms = topics.targets(post.text)
+    return post.model_copy(update={"targets": post.targets + terms}) if terms else post
+
+
+def _latest(
+    batch: Sequence[Event], positions: Sequence[Position | None]
+) -> tuple[dict[Identity, Post], dict[Identity, Version]]:
+    latest: dict[Identity, Post] = {}
+    versions: dict[Identity, Version] = {}
+    for event, place in zip(batch, positions or [None] * len(batch), strict=True):
+        if isinstance(event, Post):
+            name, version = event.identity, Version(event.edited_at, place)
+            if not (name in versions and versions[name].outranks(version)):
+                latest[name], versions[name] = event, version
+    return latest, versions

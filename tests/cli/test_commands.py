@@ -104,6 +104,22 @@ def test_csv_keeps_text_and_long_ids_as_text(moodtide):
     assert rows(moodtide("export")[0])[0]["id"] == "1234567890123456789"
 
 
+def test_topics_and_pruning(moodtide):
+    old = {"id": "old", "text": "Acme lost my bag", "created_at": "2020-01-01"}
+    moodtide("run", "-", stdin=f"{json.dumps(old)}\n{MIXED}".encode())
+    assert "1 posts so far" in moodtide("topics", "add", "acme", "acme OR 艾可米")[1]
+    assert "Remove it first" in moodtide("topics", "add", "Acme", "air", ok=False)[1]
+    moodtide("run", "-", stdin="艾可米太差了".encode())
+    assert "Dropped 1 posts" in moodtide("prune", "--older-than", "90d")[1]
+    assert moodtide("topics", "list")[0] == "acme\t2\tacme OR 艾可米\n"
+    (row,) = rows(moodtide("export", "--topic", "acme")[0])
+    assert [(a["term"], a["kind"], a["label"]) for a in row["aspects"]] == [
+        ("艾可米", "target", "negative")
+    ]
+    moodtide("topics", "remove", "acme")
+    assert "no topic" in moodtide("export", "--topic", "acme", ok=False)[1]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -114,6 +130,8 @@ def test_csv_keeps_text_and_long_ids_as_text(moodtide):
         (["run", SAMPLE, "--db", "mysql://127.0.0.1/a"], "SQLite or Postgres"),
         (["run", SAMPLE, "--db", "no/such/folder.db"], "unable to open"),
         (["export"], "no database"),
+        (["topics", "add", "a", "(acme OR air"], "never closed.\n  (acme OR air\n  ^"),
+        (["prune", "--older-than", "3m"], "90d"),
     ],
 )
 def test_a_mistake_gets_a_message(moodtide, tmp_path, arguments, message):

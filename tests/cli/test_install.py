@@ -4,6 +4,8 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
+from tests.services.commands import Server
+
 
 def test_the_wheel_runs_alone_outside_the_checkout(tmp_path):
     def run(*command):
@@ -17,7 +19,13 @@ def test_the_wheel_runs_alone_outside_the_checkout(tmp_path):
     run(uv, "pip", "install", "--python", scripts / "python", *tmp_path.glob("*.whl"))
     assert "torch" not in run(uv, "pip", "list", "--python", scripts / "python")
 
-    assert "Top predicted emoji" in run(scripts / "moodtide", "demo")
+    with Server(
+        "demo", "--demo-db", tmp_path / "moodtide-demo.db", program=[scripts / "moodtide"]
+    ) as demo:
+        demo.wait_for("Read 300")
+        assert demo.get("comparison")["topics"][0]["name"] == "Acme Air"
+        for path in "/", "/page/app.js", "/plotly.min.js", "/docs":
+            assert demo.http.get(path).status_code == 200
     assert run(scripts / "moodtide", "export", "--db", "moodtide-demo.db").count("\n") == 300
     command = [scripts / "moodtide", "evaluate", "--corpora", "."]
     assert "[train]" in subprocess.run(command, capture_output=True, encoding="utf-8").stderr

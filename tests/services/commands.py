@@ -5,6 +5,7 @@ import sys
 import urllib.error
 import urllib.request
 
+import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.services.process import MOODTIDE, Missing, Process, eventually, free_port
@@ -23,6 +24,25 @@ class Triton(Process):
     def start(self):
         super().start()
         self.wait_for("Triton is ready", 600)  # the first start installs it
+
+
+class Server(Process):
+    """`moodtide serve`, or another command that shows the page."""
+
+    def __init__(self, *arguments, program=MOODTIDE, **variables):
+        super().__init__(*program, *arguments, "--port", 0, **variables)
+        self.wait_for("until Ctrl-C")
+        self.address = re.findall(r"page is at (\S+),", self.log)[0]
+        self.http = httpx.Client(base_url=self.address, trust_env=False, timeout=120)
+
+    def kill(self):
+        self.http.close()
+        super().kill()
+
+    def get(self, path, **query):
+        answer = self.http.get(f"/api/{path}", params=query)
+        assert answer.status_code == 200, answer.text
+        return answer.json()
 
 
 class Worker(Process):

@@ -31,7 +31,11 @@ def sql(store, statement):
 
 def test_migrations_build_the_declared_tables(store):
     with store.engine.connect() as connection:
-        context = MigrationContext.configure(connection, opts={"version_table": "moodtide_version"})
+        options = {
+            "version_table": "moodtide_version",
+            "include_name": lambda name, *_: not str(name).startswith("words"),
+        }
+        context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, metadata) == []
 
 

@@ -95,7 +95,7 @@ def _python_model(folder: Path, config: Config, bundle: Bundle, files: list[str]
         f"TritonPythonModel = {folder.name.title()}\n"
     )
     source, unwanted = Path(moodtide.__file__).parent, ("weights", "migrations", "__pycache__")
-    for package in "inference", "schemas":
+    for package in "inference", "schemas", "text":
         shutil.copytree(
             source / package, home / "moodtide" / package, ignore=shutil.ignore_patterns(*unwanted)
         )

@@ -1,8 +1,8 @@
 """The commit order: the store, then dead letters and results. Only then may offsets move."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from moodtide.inference.analyzer import Analyzer
 from moodtide.schemas.errors import Outage
@@ -21,23 +21,15 @@ class Handler:
 
     cluster: Cluster
     db: str
+    # With no image root: any producer can write to a topic, so no post may name a local file.
+    load: Callable[[], Analyzer]
     dead_letters: Topic | None = None
     results: Topic | None = None
-    models: Path | None = None
-    triton: str | None = None
-    images: bool = True
-    threads: int | None = None
+    backfill: bool = False
 
     @cached_property
     def analyzer(self) -> Analyzer:
-        # Any producer can write to a topic, so no post may name a file on this machine.
-        return Analyzer(
-            self.models,
-            images=self.images,
-            image_root=None,
-            threads=self.threads,
-            triton=self.triton,
-        )
+        return self.load()
 
     @cached_property
     def store(self) -> Store:
@@ -49,7 +41,7 @@ class Handler:
 
     def check(self) -> str:
         """Scores a post that is known to be good, and gives the model's version."""
-        self.store.find([])
+        self.store.survey([])
         return self.analyzer.analyze("Ready?").model_version
 
     def handle(self, batch: list[messages.Message]) -> Tally:
@@ -57,7 +49,7 @@ class Handler:
         with tally.timing("parse"):
             records = list(map(messages.read, batch))
         positions = [message.position for message in batch]
-        results = process(records, self.analyzer, self.store, tally, positions)
+        results = process(records, self.analyzer, self.store, tally, positions, self.backfill)
         outgoing = [
             messages.dead_letter(self.dead_letters, record, message)
             for record, message in zip(records, batch, strict=True)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from moodtide.schemas import limits
 from moodtide.schemas.analysis import Analysis
 from moodtide.schemas.position import Position
-from moodtide.schemas.post import BadRecord, Identity, Post, Record, from_json
+from moodtide.schemas.post import CONTENT, BadRecord, Identity, Post, Record, from_json
 from moodtide.stream.kafka.topics import Topic
 
 # Header names
@@ -58,7 +58,7 @@ def read(message: Message) -> Record:
         return replace(record, raw=message.value or b"", line=at.offset, source=source)
     if record.id:
         return record
-    id_ = hashlib.sha256(f"{at}:{record.digest()}".encode()).hexdigest()[:20]
+    id_ = hashlib.sha256(f"{at}:{record.digest(CONTENT)}".encode()).hexdigest()[:20]
     return record.model_copy(update={"id": f"k{id_}"})
 
 

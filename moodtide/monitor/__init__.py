@@ -1,0 +1,1 @@
+"""The page and its API, alerts, and the Grafana dashboards."""

@@ -1,0 +1,204 @@
+"""The queries behind every figure. The page gives them numbers, and Grafana its own macros."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sqlalchemy as sa
+
+from moodtide.schemas.tables import MEASURES, SPLIT, counts, facts, topics
+from moodtide.store.counting import DAY, GRAINS, SIZES
+from moodtide.store.dialects import among, one_of
+from moodtide.store.facts import EVERYTHING
+
+Select = sa.Select[*tuple[Any, ...]]
+Where = Callable[[sa.Table], Iterable[sa.ColumnElement[bool]]]
+Piece = tuple[Any, Any, Any]  # a grain, a start and an end
+
+SMALL_COUNTS = 10_000  # how many of them are read to choose the names that are ranked
+_SHORTLIST = 2  # times as many names as are shown get exact sums
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which posts. Times are Unix seconds, in whole minutes; `until` is left out."""
+
+    since: Any
+    until: Any
+    topic: Any = EVERYTHING  # None for each saved topic
+    langs: Sequence[Any] = ()
+    platform: str | None = None
+    reposts: Any = True
+    keys: Sequence[int] | None = None  # the text filter's finds, which are summed from their facts
+
+    def conditions(self, table: sa.Table, kind: Any) -> list[sa.ColumnElement[bool]]:
+        saved = sa.select(topics.c.key).where(topics.c.key != EVERYTHING)
+        topic = one_of(table.c.topic, saved) if self.topic is None else table.c.topic == self.topic
+        found = [topic, table.c.kind == kind]
+        if self.langs:
+            found.append(table.c.lang.in_(self.langs))
+        if self.platform is not None:
+            found.append(table.c.platform == self.platform)
+        if self.reposts is not True:
+            found.append(table.c.repost.in_([sa.false(), self.reposts]))
+        return found
+
+    def pieces(self, coarsest: int = DAY) -> Iterator[Piece]:
+        """Minutes at the edges, then hours, then days: few counts, and every post in one."""
+        grains = [grain for grain in GRAINS if grain <= coarsest]
+        for grain, coarser in zip(grains, [*grains[1:], None], strict=True):
+            start, end = round_up(self.since, grain), round_down(self.until, grain)
+            if not coarser:
+                yield grain, start, end
+                return
+            inner = round_up(self.since, coarser), round_down(self.until, coarser)
+            plain = isinstance(start, int)
+            yield grain, start, (min if plain else sa.func.least)(inner[0], end)
+            yield grain, (max if plain else sa.func.greatest)(*inner), end
+
+
+def round_down(time: Any, step: Any) -> Any:
+    return time // step * step
+
+
+def round_up(time: Any, step: Any) -> Any:
+    return round_down(time + (step - 1), step)
+
+
+def wilson(hits: Any, count: Any, sqrt: Any) -> tuple[Any, Any]:
+    """The 95% interval of a share."""
+    z = 1.96
+    middle, whole = hits + z**2 / 2, count + z**2
+    reach = z * sqrt(hits * (count - hits) / count + z**2 / 4)
+    return (middle - reach) / whole, (middle + reach) / whole
+
+
+def summed(
+    scope: Scope,
+    kind: str,
+    by: Sequence[str],
+    measures: Sequence[str],
+    where: Where,
+    pieces: Iterable[Piece] | None = None,
+) -> Select:
+    parts = _parts(scope, kind, [*by, *measures], where, pieces)
+    rows = sa.union_all(*parts).subquery()
+    groups = [rows.c[name] for name in by]
+    return sa.select(*groups, *_sums(rows, measures)).group_by(*groups)
+
+
+def _parts(
+    scope: Scope, kind: str, columns: list[str], where: Where, pieces: Iterable[Piece] | None = None
+) -> list[Select]:
+    def part(table: sa.Table, start: Any, end: Any, first: sa.ColumnElement[bool]) -> Select:
+        inside = first, table.c.time >= start, table.c.time < end
+        chosen = sa.select(*(table.c[name] for name in columns))
+        return chosen.where(*scope.conditions(table, kind), *inside, *where(table))
+
+    if scope.keys is not None:
+        found = facts.select().where(among(facts.c.post_key, scope.keys)).cte()
+        found = found.prefix_with("MATERIALIZED")  # or the index of times would be read
+        return [part(found, scope.since, scope.until, sa.true())]  # type: ignore[arg-type]
+    wanted = list(pieces or scope.pieces())
+    filled = [piece for piece in wanted if not isinstance(piece[1], int) or piece[1] < piece[2]]
+    return [part(counts, *edges, counts.c.grain == grain) for grain, *edges in filled or wanted]
+
+
+def _sums(rows: sa.FromClause, measures: Sequence[str]) -> Iterator[sa.Label[int]]:
+    for name in measures:
+        yield sa.cast(sa.func.coalesce(sa.func.sum(rows.c[name]), 0), sa.BigInteger).label(name)
+
+
+def called(name: Any) -> Where:
+    return lambda table: [table.c.name == name]
+
+
+def totals(scope: Scope, measures: Sequence[str] = MEASURES, by: Sequence[str] = ()) -> Select:
+    return summed(scope, "post", by, measures, called(""))
+
+
+def timeline(
+    scope: Scope,
+    step: Any,
+    pieces: Iterable[Piece],
+    offset: int = 0,
+    aspect: Any = None,
+    measures: Sequence[str] = SPLIT,
+) -> Select:
+    """By `start`, which is a multiple of `step` on a clock `offset` seconds ahead of UTC."""
+    kind, name = ("post", "") if aspect is None else ("aspect", aspect)
+    rows = sa.union_all(*_parts(scope, kind, ["time", *measures], called(name), pieces)).subquery()
+    start = (round_down(rows.c.time + offset, step) - offset).label("start")
+    return sa.select(start, *_sums(rows, measures)).group_by("start").order_by("start")
+
+
+def by_topic(scope: Scope) -> Select:
+    """Each saved topic that has posts, the largest first, with its share of their sum."""
+    sums = totals(replace(scope, topic=None), SPLIT, ["topic"]).subquery()
+    share = sa.cast(sums.c.posts, sa.Double) / sa.cast(sa.func.sum(sums.c.posts).over(), sa.Double)
+    query = sa.select(topics.c.name, *sums.c[SPLIT], share.label("share"), topics.c.key)
+    return query.join_from(sums, topics, topics.c.key == sums.c.topic).order_by(
+        sums.c.posts.desc(), topics.c.key
+    )
+
+
+def top(scope: Scope, kind: str, limit: int, measure: str = "posts") -> Select:
+    """The aspects or emoji with most posts, or most of one sentiment."""
+    rough = _rough(scope, kind, measure)
+    best = sa.select(rough.c.name).order_by(rough.c[measure].desc(), rough.c.name)
+    exact = _exact(scope, kind, best.limit(_SHORTLIST * limit).cte(), SPLIT)
+    query = exact.select().where(exact.c[measure] > 0)
+    return query.order_by(exact.c[measure].desc(), exact.c.name).limit(limit)
+
+
+def rising(scope: Scope, before: Scope, limit: int) -> Select:
+    """The aspects that grew most surely from `before`, a period of the same length."""
+
+    def ranked(now: sa.Subquery, then: sa.Subquery, count: int) -> Select:
+        new, old = now.c.posts, sa.func.coalesce(then.c.posts, 0)
+        surprise = sa.cast(new - old, sa.Double) * (new - old) / sa.cast(new + old, sa.Double)
+        query = sa.select(now, old.label("before"))
+        query = query.outerjoin_from(now, then, now.c.name == then.c.name)
+        return (
+            query.where(new > old, surprise >= 3).order_by(surprise.desc(), now.c.name).limit(count)
+        )
+
+    rough = (_rough(each, "aspect", "posts") for each in (scope, before))
+    names = ranked(*rough, _SHORTLIST * limit).cte()  # type: ignore[call-arg]
+    now, then = _exact(scope, "aspect", names, SPLIT), _exact(before, "aspect", names, ["posts"])
+    return ranked(now, then, limit)
+
+
+def _rough(scope: Scope, kind: str, measure: str) -> sa.Subquery:
+    """Sums of the largest counts. A long range has millions of names that came up only once."""
+    if scope.keys is not None:
+        return summed(scope, kind, ["name"], [measure], lambda _: []).subquery()
+
+    def of_size(size: int) -> list[Select]:
+        return _parts(scope, kind, ["name", measure], lambda table: [table.c.size == size])
+
+    smaller = (part for size in reversed(range(len(SIZES))) for part in of_size(size))
+    some = sa.union_all(*smaller).limit(SMALL_COUNTS).subquery()
+    rows = sa.union_all(*of_size(len(SIZES)), some.select()).subquery()
+    return sa.select(rows.c.name, *_sums(rows, [measure])).group_by(rows.c.name).subquery()
+
+
+def _exact(scope: Scope, kind: str, names: sa.CTE, measures: Sequence[str]) -> sa.Subquery:
+    def listed(table: sa.Table) -> list[sa.ColumnElement[bool]]:
+        return [one_of(table.c.name, sa.select(names.c.name))]
+
+    return summed(scope, kind, ["name"], measures, listed).subquery()
+
+
+def members(scope: Scope, kind: Any = "post", name: Any = "", having: Sequence[str] = ()) -> Select:
+    """The facts of the posts behind a figure."""
+    query = sa.select(*facts.c["post_key", "time"]).where(
+        *scope.conditions(facts, kind),
+        *(facts.c.name == name, facts.c.time >= scope.since, facts.c.time < scope.until),
+        *(facts.c[measure] == 1 for measure in having),
+    )
+    return query if scope.keys is None else query.where(among(facts.c.post_key, scope.keys))
+
+
+def newest_first(query: Select) -> Select:
+    return query.order_by(facts.c.time.desc(), facts.c.post_key.desc())

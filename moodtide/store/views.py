@@ -1,0 +1,133 @@
+"""From a user's filters to a scope of the figures, or to a list of posts."""
+
+import time
+from bisect import bisect_left
+from dataclasses import replace
+from itertools import accumulate
+from typing import Annotated, Literal
+
+import sqlalchemy as sa
+from pydantic import AfterValidator, BaseModel, Field
+
+from moodtide.schemas.errors import Refusal
+from moodtide.schemas.labels import EMOTIONS, Polarity
+from moodtide.schemas.post import Time, storable
+from moodtide.schemas.tables import counts, facts
+from moodtide.store import figures, search, topics
+from moodtide.store.counting import DAY, MINUTE
+from moodtide.store.dialects import is_postgres
+from moodtide.store.facts import EVERYTHING
+from moodtide.store.figures import Scope, round_down, round_up
+from moodtide.text import query as language
+from moodtide.text.terms import group_name
+
+MATCHES = 2000  # the most posts that the text filter makes figures from
+ALWAYS = 0, 2**33 // DAY * DAY
+Text = Annotated[str, AfterValidator(storable)]
+
+
+class Filters(BaseModel):
+    since: Time | None = Field(None, description="Taken down to the minute.")
+    until: Time | None = Field(None, description="Taken up to the minute, and left out.")
+    topic: Text | None = Field(None, description="A saved topic's name.")
+    lang: Literal["en", "zh", "other"] | None = None
+    platform: Text | None = None
+    reposts: bool = Field(True, description="Whether reposts count.")
+    text: Text | None = Field(None, description="Words to find, written as a topic's query is.")
+
+
+class Selection(Filters):
+    """Filters, and which of their figures."""
+
+    sentiment: Polarity | None = Field(None, description="Toward the aspect or topic, if given.")
+    mood: Polarity | None = Field(None, description="The whole post's sentiment.")
+    aspect: Text | None = None
+    emoji: Text | None = Field(None, description="The top predicted emoji.")
+    emotion: Literal[EMOTIONS] | None = None  # type: ignore[valid-type]
+    sarcastic: bool = Field(False, description="Only sarcastic posts.")
+
+
+def scope_of(connection: sa.Connection, filters: Filters) -> Scope:
+    """Without the text filter."""
+    first, last = ALWAYS
+    since, until = (
+        min(max(int(given.timestamp()), first), last) if given else otherwise
+        for given, otherwise in ((filters.since, first), (filters.until, last))
+    )
+    if until < since:
+        raise Refusal("The range ends before it starts.")
+    topic = topics.named(connection, filters.topic).key if filters.topic else EVERYTHING
+    langs = [filters.lang] if filters.lang else []
+    edges = round_down(since, MINUTE), round_up(until, MINUTE)
+    return Scope(*edges, topic, langs, filters.platform, filters.reposts)
+
+
+def with_text(connection: sa.Connection, scope: Scope, text: str | None) -> Scope:
+    """Held to the matches that were stored last."""
+    if not (text and text.strip()):
+        return scope
+    found = _matching(connection, figures.members(scope), text)
+    latest = found.with_only_columns(search.words.c.rowid).order_by(search.words.c.rowid.desc())
+    return replace(scope, keys=connection.scalars(latest.limit(MATCHES)).all())
+
+
+def keys_of(
+    connection: sa.Connection, scope: Scope, chosen: Selection, newest: int | None
+) -> figures.Select:
+    """The `newest` posts in the figures, or for None every one, in the order of storing."""
+    if chosen.aspect and chosen.emoji:
+        raise Refusal("Choose an aspect or an emoji, not both.")
+    own = [chosen.sentiment] if chosen.sentiment else []
+    named = chosen.mood and f"mood_{chosen.mood}", chosen.emotion, chosen.sarcastic and "sarcastic"
+    whole = [measure for measure in named if measure]
+    if newest:
+        scope = with_text(connection, scope, chosen.text)
+    if chosen.aspect or chosen.emoji:
+        name = chosen.emoji or group_name(chosen.aspect or "")
+        query = figures.members(scope, "emoji" if chosen.emoji else "aspect", name, own)
+        if whole:
+            post = facts.alias()
+            query = query.join(post, post.c.post_key == facts.c.post_key).where(
+                *(post.c.topic == EVERYTHING, post.c.kind == "post", post.c.name == ""),
+                *(post.c[measure] == 1 for measure in whole),
+            )
+    else:
+        query = figures.members(scope, having=own + whole)
+    if newest:
+        return figures.newest_first(query).limit(newest)
+    if chosen.text and chosen.text.strip():
+        query = _matching(connection, query, chosen.text)
+    return query.order_by(facts.c.post_key)
+
+
+def _matching(connection: sa.Connection, query: figures.Select, text: str) -> figures.Select:
+    # With the 0, SQLite starts from the words, and never runs the search once for each post.
+    key = search.words.c.rowid if is_postgres(connection) else search.words.c.rowid + 0
+    return query.where(facts.c.post_key == key, search.matches(connection, language.parse(text)))
+
+
+def extent(connection: sa.Connection, scope: Scope, outliers: bool) -> tuple[int, int]:
+    """From the first post to the last. Without `outliers`, days far from the rest are cut."""
+    days = connection.execute(figures.timeline(scope, DAY, [(DAY, *ALWAYS)], measures=["posts"]))
+    starts, sizes = [*zip(*days, strict=True)] or [(), ()]
+    if not starts:
+        now = round_up(int(time.time()), MINUTE)
+        return now - DAY, now
+    so_far = list(accumulate(sizes))
+    low, high = (starts[bisect_left(so_far, share * so_far[-1])] for share in (0.2, 0.8))
+    reach = 3 * (high - low) + 30 * DAY
+    kept = [day for day in starts if outliers or low - reach <= day <= high + reach]
+    minutes = (
+        sa.select(counts.c.time)
+        .limit(1)
+        .where(
+            *scope.conditions(counts, "post"),
+            *(counts.c.name == "", counts.c.grain == MINUTE),
+            counts.c.time.between(kept[0], kept[-1] + DAY - 1),
+        )
+    )
+    first, last = (
+        connection.execute(minutes.order_by(order)).scalar_one()
+        for order in (counts.c.time, counts.c.time.desc())
+    )
+    return first, last + MINUTE

@@ -1,0 +1,1 @@
+"""Finding words in a post, whatever their case, width or Chinese script."""
