@@ -11,7 +11,7 @@ from moodtide.monitor.baseline import DAY, RECENT, WEEK
 from moodtide.monitor.watch import CHECK_SECONDS
 
 TICKS = 60 // CHECK_SECONDS  # in a minute
-WEEKS, TRIALS = 10, 1000
+WEEKS, TRIALS = 20, 1000
 ASPECT_SHARES = 0.3, 0.15, 0.1, 0.05, 0.02  # of the topic's posts
 SWING = 0.6  # the busiest hour has four times the posts of the quietest
 DEFAULTS = Alerting()
@@ -72,9 +72,7 @@ def minutes_to_catch(draw: np.random.Generator, rate: float) -> float:
 
 
 def main() -> None:
-    print(
-        "| Posts a minute | False alerts a week, mean | Most | Caught in 10 minutes | Median, minutes |"
-    )
+    print("| Posts a minute | False a week | Most | Caught in 10 minutes | Median, minutes |")
     print("|---" * 5 + "|")
     for rate in 1, 10, 100:
         draw = np.random.default_rng(rate)

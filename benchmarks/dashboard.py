@@ -17,7 +17,7 @@ import numpy as np
 import psycopg
 
 from benchmarks.large_store import fill, real_texts
-from moodtide.store.counting import DAY, HOUR
+from moodtide.schemas.tables import DAY, HOUR
 from tests.services.browser import chromium
 from tests.services.commands import Server
 from tests.services.grafana import PANELS, expand

@@ -14,8 +14,8 @@ from benchmarks.common import tweets
 from moodtide import Analyzer, Post
 from moodtide.schemas import tables
 from moodtide.schemas.analysis import Aspect
-from moodtide.store import Store, counting, search, topics
-from moodtide.store.counting import DAY, HOUR
+from moodtide.schemas.tables import DAY, HOUR
+from moodtide.store import Store, counting, topics
 from moodtide.store.database import transaction
 from moodtide.training.corpora.sentiment import ewect
 
@@ -35,7 +35,7 @@ def topic_queries(texts: list[str]) -> dict[str, str]:
     common = Counter(word.lower() for text in texts for word in _WORD.findall(text))
     words = [word for word, _ in common.most_common(4000)]
     return {
-        f"t{n}": f'({words[5 * n]} OR "{words[n + 2000]} {words[n]}" OR #{words[n + 3000]}) NOT hiring'
+        f"t{n}": f'({words[5 * n]} OR "{words[n + 2000]} {words[n]}" OR #{words[-n]}) NOT hiring'
         for n in range(TOPICS)
     }
 
@@ -129,9 +129,26 @@ def _copy(connection: sa.Connection, copy: int, shift: int) -> None:
         (tables.aspects, "post_key", {}),
         (tables.predicted_emoji, "post_key", {}),
         (tables.facts, "post_key", {"time": facts.time + shift, "name": renamed}),
-        (search.words, "rowid", {}),
     ):
         columns = {each.name: each for each in table.c} | changed
         columns[key] = table.c[key] + copy * SEED_POSTS
         seed = sa.select(*columns.values()).where(table.c[key] <= SEED_POSTS).order_by(table.c[key])
         connection.execute(table.insert().from_select(list(columns), seed))
+    _copy_words(connection, copy, shift)
+
+
+def _copy_words(connection: sa.Connection, copy: int, shift: int) -> None:
+    """With each post's hour and day among them moved on."""
+    (hour, day), (new_hour, new_day) = (
+        (f"'h' || ({time} / {HOUR})", f"'d' || ({time} / {DAY})")
+        for time in ("time", f"(time + {shift})")
+    )
+    new = f"{new_hour} || ' ' || {new_day}"
+    terms = f"replace(terms, {hour} || ' ' || {day}, {new})"
+    if connection.dialect.name == "postgresql":
+        terms = f"ts_delete(terms, ARRAY[{hour}, {day}]) || ({new})::tsvector"
+    connection.exec_driver_sql(
+        f"""INSERT INTO words (rowid, terms) SELECT post_key + {copy * SEED_POSTS}, {terms}
+        FROM facts CROSS JOIN words WHERE words.rowid = post_key AND post_key <= {SEED_POSTS}
+        AND topic + 0 = 0 AND kind = 'post' ORDER BY post_key"""
+    )

@@ -12,6 +12,12 @@ x-checks: &checks
   retries: 4
   start_period: 2m
 
+x-moodtide: &moodtide
+  MOODTIDE_TRITON: triton:8001
+  MOODTIDE_DB: postgresql://moodtide@postgres/moodtide
+  MOODTIDE_NOTIFY: ${MOODTIDE_NOTIFY:-}
+  PGPASSWORD: ${POSTGRES_PASSWORD:?Set it in docker/.env}
+
 services:
   kafka:
     <<: *service
@@ -74,12 +80,10 @@ services:
       dockerfile: docker/worker.Dockerfile
     init: true
     environment:
+      <<: *moodtide
       MOODTIDE_KAFKA: kafka:19092
-      MOODTIDE_TRITON: triton:8001
-      MOODTIDE_DB: postgresql://moodtide@postgres/moodtide
       MOODTIDE_METRICS_HOST: 0.0.0.0
       MOODTIDE_METRICS_PORT: 9108
-      PGPASSWORD: ${POSTGRES_PASSWORD:?Set it in docker/.env}
     ports: ["127.0.0.1::9108"]
     deploy:
       replicas: 2
@@ -96,9 +100,30 @@ services:
         - -c
         - import urllib.request as web; web.urlopen("http://127.0.0.1:9108/health")
 
+  page:
+    <<: *service
+    profiles: [page]
+    build:
+      context: ..
+      dockerfile: docker/worker.Dockerfile
+    command: [serve]
+    init: true
+    environment:
+      <<: *moodtide
+      MOODTIDE_HOST: 0.0.0.0
+      MOODTIDE_TOKEN: ${MOODTIDE_TOKEN:-} # without one, it refuses to start
+    ports: ["127.0.0.1:8765:8765"]
+    depends_on:
+      postgres: { condition: service_healthy }
+    healthcheck:
+      <<: *checks
+      test: [CMD, python, -c, 'import urllib.request as web; web.urlopen("http://127.0.0.1:8765")']
+
   grafana:
     <<: *service
-    image: grafana/grafana:12.2.0
+    build:
+      context: ..
+      dockerfile: docker/grafana.Dockerfile
     environment:
       GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?Set it in docker/.env}
       GF_ANALYTICS_REPORTING_ENABLED: "false"
@@ -107,6 +132,7 @@ services:
     volumes:
       - grafana:/var/lib/grafana
       - ./grafana/datasources:/etc/grafana/provisioning/datasources:ro
+      - ./grafana/dashboards:/etc/grafana/provisioning/dashboards:ro
     depends_on:
       postgres: { condition: service_healthy }
     healthcheck:

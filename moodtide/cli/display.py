@@ -9,7 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from moodtide.schemas.analysis import Analysis
-from moodtide.schemas.post import Post, Record
+from moodtide.schemas.events import Entry
+from moodtide.schemas.post import Post
 
 _COLOURS = {"negative": "red", "neutral": "default", "positive": "cyan"}
 _SIGNS = {"negative": "-", "neutral": "=", "positive": "+"}
@@ -27,13 +28,13 @@ class PostTable:
     def __init__(self) -> None:
         self._console, self._first = Console(), True
 
-    def show(self, results: Iterable[tuple[Record, Analysis]]) -> None:
+    def show(self, results: Iterable[tuple[Entry, Analysis]]) -> None:
         table = Table(box=box.SIMPLE_HEAD, show_header=self._first, show_edge=False, expand=True)
         table.add_column("Post", ratio=2, overflow="fold")
         table.add_column("Sentiment", width=14, overflow="fold")
         table.add_column("Aspects", ratio=1, overflow="fold")
         table.add_column("Emoji", width=6)
-        for record, result in results:
+        for (record, _, _), result in results:
             post = _plain(record.text if isinstance(record, Post) else "")
             verdict = Text(result.status.replace("_", " "), "dim")
             if mood := result.sentiment:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from moodtide.stream.files import InputFormat
+from moodtide.schemas import limits
 
 if TYPE_CHECKING:
     from moodtide.inference.analyzer import Analyzer
@@ -42,7 +42,6 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-File = Annotated[str, typer.Argument(help="JSON Lines or plain text; - for standard input.")]
 Triton = Annotated[
     str | None, setting("triton", "Run the models on the Triton server at this host:port.")
 ]
@@ -55,22 +54,6 @@ Threads = Annotated[
     int | None, setting("threads", "Posts analysed at once.", min=1, show_default="cores")
 ]
 NoImages = Annotated[bool, setting("no-images", "Load no image of any kind.")]
-ImageRoot = Annotated[
-    Path | None,
-    setting(
-        "image-root",
-        "The folder that image paths start from and must stay in.",
-        show_default="the file's folder",
-        exists=True,
-        file_okay=False,
-    ),
-]
-Form = Annotated[
-    InputFormat | None, setting("input-format", "What a line holds.", show_default="detected")
-]
-Encoding = Annotated[
-    str | None, setting("encoding", "The source's encoding.", show_default="detected")
-]
 
 
 @dataclass
@@ -79,14 +62,25 @@ class Engine:
     no_images: NoImages = False
     threads: Threads = None
     triton: Triton = None
+    image_networks: Annotated[
+        list[str] | None,
+        setting(
+            "image-network", "A private network that image links may lead into; may be repeated."
+        ),
+    ] = None
+    image_timeout: Annotated[
+        float, setting("image-timeout", "Seconds for a linked image to arrive.", min=0.1)
+    ] = limits.IMAGE_SECONDS
 
-    def analyzer(self, image_root: Path | None = None) -> "Analyzer":
+    def analyzer(self) -> "Analyzer":
         from moodtide.inference.analyzer import Analyzer
 
         return Analyzer(
             self.models,
             images=not self.no_images,
-            image_root=image_root,
+            image_root=None,
             threads=self.threads,
             triton=self.triton,
+            image_networks=self.image_networks or (),
+            image_timeout=self.image_timeout,
         )

@@ -3,41 +3,49 @@
 import json
 import sys
 from collections import Counter
+from contextlib import nullcontext
 from typing import Annotated
 
 import typer
 
 from moodtide.cli import options
 from moodtide.cli.kafka_options import Kafka, with_kafka
-from moodtide.cli.source import Source
+from moodtide.cli.source import Given, OnlyTopics, Reading, Source
 
 
 @with_kafka
 def publish(
     settings: Kafka,
-    file: options.File,
+    reading: Reading,
+    given: Given,
     partitions: options.Partitions = options.DEFAULT_PARTITIONS,
     no_images: options.NoImages = False,
-    image_root: options.ImageRoot = None,
-    input_format: options.Form = None,
-    encoding: options.Encoding = None,
+    only_topics: OnlyTopics = False,
+    db: Annotated[
+        str, options.setting("db", "The store that has the topics, and keeps a feed's place.")
+    ] = options.DEFAULT_DB,
 ) -> None:
     """Send posts to Kafka, and create the topics if they are missing."""
+    from moodtide.store import Store
     from moodtide.stream.kafka import topics
     from moodtide.stream.kafka.publish import Publisher
     from moodtide.stream.kafka.sender import Sender
 
-    source, cluster = Source(file, input_format, encoding), settings.cluster()
+    source, cluster = Source(given, reading), settings.cluster()
     with topics.manage(cluster) as manager:
         posts = manager.posts(settings.topic, partitions)
         dead = manager.dead_letters(settings.dead_letters)
     counts: Counter[str] = Counter()
-    with Sender(cluster) as sender:
-        root = image_root or source.folder
-        publisher = Publisher(sender, posts, dead, source.name, root, not no_images)
-        for batch in source.batches():
-            publisher.publish(batch, counts)
+    opened = Store(db) if source.feed or only_topics else nullcontext()
+    with opened as store, Sender(cluster) as sender, source.until_stopped():
+        for batch in source.batches(store, only_topics):
+            publisher = Publisher(
+                sender, posts, dead, source.name, source.image_root, not no_images
+            )
+            publisher.publish([entry.event for entry in batch], counts)
     summary = f"Sent {counts['sent']:,} to {posts.name}."
+    if counts["skipped"]:
+        summary += f" {counts['skipped']:,} were skipped."
     if counts["shrunk"]:
         summary += f" {counts['shrunk']:,} had images too large for a message, which were shrunk."
     if counts["rejected"]:

@@ -11,7 +11,7 @@ import typer
 from moodtide.cli import options
 from moodtide.cli.logs import start_logging
 from moodtide.cli.monitor import Alerting, Web, wait_for_the_end
-from moodtide.cli.source import Source, summarise_stored
+from moodtide.cli.source import Given, OnlyTopics, Reading, Source, summarise_stored
 
 SAMPLE = Path(__file__).parents[1] / "sample/posts.jsonl"
 SAMPLE_TOPICS = {
@@ -26,14 +26,13 @@ def run(
     engine: options.Engine,
     web: Web,
     alerting: Alerting,
-    file: options.File,
+    reading: Reading,
+    given: Given,
     db: options.Db = options.DEFAULT_DB,
     serve: Annotated[
         bool, options.setting("serve", "Show the page meanwhile, and after the source ends.")
     ] = False,
-    image_root: options.ImageRoot = None,
-    input_format: options.Form = None,
-    encoding: options.Encoding = None,
+    only_topics: OnlyTopics = False,
 ) -> None:
     """Analyse posts and store them. Started again, it does only what is left."""
     from moodtide.store import Store
@@ -41,16 +40,18 @@ def run(
 
     start_logging()
     started, tally = time.monotonic(), Tally()
-    source = Source(file, input_format, encoding)
-    analyzer, watch = engine.analyzer(image_root or source.folder), alerting.watch(db)
+    source = Source(given, reading)
+    analyzer, watch = engine.analyzer(), alerting.watch(db)
     with Store(db) as store, watch, ExitStack() as page:
         if serve:
             page.enter_context(web.serving(store, watch, engine))
-        for batch in source.batches():
-            process(batch, analyzer, store, tally)
+        with source.until_stopped():
+            for batch in source.batches(store, only_topics):
+                analyzer.image_root = source.image_root
+                process([entry.event for entry in batch], analyzer, store, tally)
         watch.check()
         summarise_stored(tally, started)
-        if serve:
+        if serve and not source.feed:
             wait_for_the_end()
 
 
@@ -71,4 +72,4 @@ def demo(
             for name, query in SAMPLE_TOPICS.items():
                 topics.add(store.engine, name, query)
     print("The sample's posts are model-written, and its brands are fictional.", file=sys.stderr)
-    run(options.Engine(models), web, Alerting(), str(SAMPLE), db, serve)
+    run(options.Engine(models), web, Alerting(), Reading(), str(SAMPLE), db, serve)

@@ -12,7 +12,7 @@ from moodtide.cli import options
 from moodtide.cli.kafka_options import Kafka, with_kafka
 from moodtide.cli.monitor import Alerting
 from moodtide.cli.source import summarise_stored
-from moodtide.schemas.post import Time
+from moodtide.schemas.times import Time
 
 log = logging.getLogger(__name__)
 _MOST_LANES = 4

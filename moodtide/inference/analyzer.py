@@ -1,20 +1,23 @@
 """The Python interface: posts in, an `Analysis` for each out."""
 
 import os
-from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, overload
 
 from moodtide.inference.bundle import SHIPPED, Bundle
 from moodtide.inference.engine import Engine, LocalEngine
+from moodtide.inference.pictures import Pictures, Wanted
 from moodtide.inference.prepare import Preparer
+from moodtide.schemas import limits
 from moodtide.schemas.analysis import Analysis
 from moodtide.schemas.errors import needs_extra
 from moodtide.schemas.post import BadRecord, Post, Record, to_record
 
 Input = str | Post | Mapping[str, Any] | BadRecord
+Asked = tuple[Record, list[Wanted]]
+_AT_A_TIME = 1024  # posts, or their images if those are more
 
 
 class Analyzer:
@@ -27,6 +30,8 @@ class Analyzer:
         threads: how many posts, or requests to Triton, are worked on at once; by default, one for
             each core.
         triton: the `host:port` of a Triton server that runs the models, in place of this process.
+        image_networks: private networks, such as 10.0.0.0/8, that image links may lead into.
+        image_timeout: the seconds in which a linked image must arrive.
     """
 
     def __init__(
@@ -37,11 +42,14 @@ class Analyzer:
         image_root: str | Path | None = ".",
         threads: int | None = None,
         triton: str | None = None,
+        image_networks: Iterable[str] = (),
+        image_timeout: float = limits.IMAGE_SECONDS,
     ) -> None:
         self.bundle = Bundle(Path(models or SHIPPED))
-        root = None if image_root is None else Path(image_root).resolve()
-        self.prepare = Preparer(self.bundle, images, root)
+        self.image_root = None if image_root is None else Path(image_root).resolve()
         self._threads = threads or cores()
+        pictures = Pictures(image_networks, image_timeout, self._threads) if images else None
+        self.prepare = Preparer(self.bundle, pictures)
         self.engine: Engine
         if triton:
             with needs_extra("triton"):
@@ -61,27 +69,61 @@ class Analyzer:
     def analyze(self, posts: Input | Iterable[Input]) -> Analysis | list[Analysis]:
         """One result for each text, `Post` or dict, in order. A bad one comes back `rejected`."""
         if isinstance(posts, str | Post | Mapping | BadRecord):
-            return self._analyze([posts])[0]
+            return self._analyze([self._ask(posts)])[0]
         results: list[Analysis] = []
-        remaining, step = iter(posts), self.engine.posts_per_call
         with ThreadPoolExecutor(self._threads) as pool:
-            while chunk := list(islice(remaining, 1024)):
-                calls = (chunk[at : at + step] for at in range(0, len(chunk), step))
-                results += chain.from_iterable(pool.map(self._analyze, calls))
+            for chunk in _chunks(map(self._ask, posts)):
+                calls = [
+                    (places, pool.submit(self._analyze, [chunk[at] for at in places]))
+                    for places in _as_ready(chunk, self.engine.posts_per_call)
+                ]
+                found = {
+                    at: each
+                    for places, call in calls
+                    for at, each in zip(places, call.result(), strict=True)
+                }
+                results += (found[at] for at in range(len(chunk)))
         return results
 
-    def _analyze(self, given: list[Input]) -> list[Analysis]:
-        records = list(map(_as_record, given))
-        ready = [self.prepare(record) for record in records if isinstance(record, Post)]
-        scored = iter(self.engine.score(ready))
+    def _ask(self, given: Input) -> Asked:
+        record = _as_record(given)
+        return record, self.prepare.ask(record) if isinstance(record, Post) else []
+
+    def _analyze(self, given: list[Asked]) -> list[Analysis]:
+        posts = [(post, asked) for post, asked in given if isinstance(post, Post)]
+        scored = iter(self.engine.score([self.prepare(*each, self.image_root) for each in posts]))
         return [
             next(scored) if isinstance(record, Post) else self._rejected(record)
-            for record in records
+            for record, _ in given
         ]
 
     def _rejected(self, bad: BadRecord) -> Analysis:
         why = f"line {bad.line}: {bad.reason}" if bad.line else bad.reason
         return Analysis(id=bad.id, status="rejected", model_version=self.model_version, notes=[why])
+
+
+def _chunks(asked: Iterable[Asked]) -> Iterator[list[Asked]]:
+    chunk, size = [], 0
+    for each in asked:
+        chunk.append(each)
+        if (size := size + max(len(each[1]), 1)) >= _AT_A_TIME:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _as_ready(chunk: list[Asked], step: int) -> Iterator[list[int]]:
+    """Places in the chunk, as their links arrive. So a dead link holds up no thread."""
+    waiting = {
+        at: [each.fetch for each in asked if each.fetch] for at, (_, asked) in enumerate(chunk)
+    }
+    while waiting:
+        ready = [at for at, fetches in waiting.items() if all(each.done() for each in fetches)]
+        yield from (ready[at : at + step] for at in range(0, len(ready), step))
+        for at in ready:
+            del waiting[at]
+        wait([each for fetches in waiting.values() for each in fetches], timeout=0.05)
 
 
 def _as_record(given: Input) -> Record:

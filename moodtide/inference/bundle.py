@@ -1,6 +1,7 @@
 """A bundle: the folder of graphs, tokenizer and tables that training writes and serving reads."""
 
 import hashlib
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +13,7 @@ from tokenizers import Tokenizer
 
 from moodtide.inference import normaliser
 from moodtide.schemas.errors import BundleError
-from moodtide.schemas.labels import EXTRACTED_KINDS, LANGUAGES, Kind, Language
+from moodtide.schemas.labels import EMOTIONS, EXTRACTED_KINDS, LANGUAGES, Kind, Language
 
 Floats = NDArray[np.float32]
 SHIPPED = Path(__file__).parent / "weights"
@@ -30,6 +31,7 @@ GRAPHS = {
     "rebert": ("states", "mask", "emoji", "visual"),
     "rebert_image": ("states", "mask", "regions"),
 }
+GLYPH_GRAPH = "custom_emoji"  # it runs where images are loaded, and a bundle may lack it
 
 
 class Scaling(BaseModel):
@@ -89,9 +91,11 @@ class EmojiTable:
         keys = (key if key in self.index else key[0] for key in emoji)
         return [key for key in keys if key in self.index]
 
-    def vector(self, emoji: list[str]) -> Floats:
-        """The mean row, or zeros."""
+    def vector(self, emoji: list[str], glyphs: Sequence[list[float]] = ()) -> Floats:
+        """The mean row, or zeros. A custom emoji has a glyph code, and no emotions."""
         rows = self.rows[[self.index[key] for key in self.known(emoji)]]
+        if glyphs:
+            rows = np.vstack([rows, np.pad(glyphs, [(0, 0), (0, len(EMOTIONS))])])
         return np.asarray(rows.sum(0) / max(len(rows), 1), np.float32)
 
 

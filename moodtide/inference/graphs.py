@@ -86,7 +86,7 @@ class Graphs:
             # Several images are one set of regions, which each model's attention chooses among.
             own = np.vstack([regions.pop() for _ in post.images])[None] if post.images else None
             moods.append(None if own is None else self._run("icnn", own)[0][0])
-            emoji = self._emoji.vector(post.emoji)
+            emoji = self._emoji.vector(post.emoji, post.glyphs)
             rows += [_Row(window.ids, emoji, own) for window in post.windows]
         by_length = sorted(range(len(rows)), key=lambda at: len(rows[at].ids))
         read: dict[int, WindowLogits] = {}

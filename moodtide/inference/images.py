@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from moodtide.schemas import limits
+from moodtide.schemas.post import is_inline
 
 Pixels = NDArray[np.uint8]  # SIDE, SIDE, RGB
-SIDE = 224
+SIDE, GLYPH_SIDE = 224, 32
 FORMATS = "JPEG", "PNG", "WEBP", "GIF", "AVIF", "BMP", "TIFF"
 
 _LARGE = 8_000_000
@@ -27,23 +28,24 @@ class BadImage(Exception):
 
 
 def load_image(reference: str | Path, root: Path | None) -> Pixels:
-    data = read_image(reference, root)
-    with _reasons():
-        return _decode(data)
+    return as_photo(read_image(reference, root))
+
+
+def as_photo(data: bytes) -> Pixels:
+    with _opened(data) as image:
+        return np.asarray(flatten(image, SIDE))
+
+
+def as_glyph(data: bytes) -> Pixels:
+    with _opened(data) as image:
+        whole = image.convert("RGBA")  # vendors leave different margins
+        return np.asarray(flatten(whole.crop(whole.getbbox()), GLYPH_SIDE))
 
 
 def read_image(reference: str | Path, root: Path | None) -> bytes:
     """A path given as a string is untrusted: it must lead into `root`."""
     with _reasons():
         return _read(reference, root)
-
-
-def is_link(reference: str | Path) -> bool:
-    return isinstance(reference, str) and "://" in reference[:16]
-
-
-def is_inline(reference: str | Path) -> bool:
-    return isinstance(reference, str) and reference[:5].lower() == "data:"
 
 
 def inline(data: bytes) -> str:
@@ -67,8 +69,6 @@ def _read(reference: str | Path, root: Path | None) -> bytes:
         data = _read_file(reference)
     elif is_inline(reference):
         data = base64.b64decode(unquote(reference.partition(",")[2]) + "==", altchars=b"-_")
-    elif is_link(reference):
-        raise BadImage("linked images are not fetched")
     elif root is None:
         raise BadImage("it is a path, and this source has no image root to read it from")
     else:
@@ -88,8 +88,9 @@ def _read_file(path: Path) -> bytes:
         return file.read(min(path.stat().st_size, limits.IMAGE_BYTES + 1))
 
 
-def _decode(data: bytes) -> Pixels:
-    with Image.open(io.BytesIO(data), formats=FORMATS) as image:
+@contextmanager
+def _opened(data: bytes) -> Iterator[Image.Image]:
+    with _reasons(), Image.open(io.BytesIO(data), formats=FORMATS) as image:
         image.draft(None, (SIDE, SIDE))
         area = image.width * image.height
         if area > limits.IMAGE_PIXELS:
@@ -100,7 +101,7 @@ def _decode(data: bytes) -> Pixels:
                 frames = getattr(image, "n_frames", 1)
                 image.seek(min(frames // 2, limits.IMAGE_PIXELS // area - 1, 30))
             ImageOps.exif_transpose(image, in_place=True)
-            return np.asarray(flatten(image, SIDE))
+            yield image
 
 
 def flatten(image: Image.Image, side: int) -> Image.Image:

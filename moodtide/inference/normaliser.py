@@ -1,7 +1,7 @@
 """Turns a post's text into what the encoder reads. Training and serving both use it."""
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Collection, Container
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -86,8 +86,11 @@ def own_words(text: str) -> tuple[int, int]:
     return start, len(text)
 
 
-def normalise(original: str, emoticons: Container[str]) -> Normalised:
-    """`emoticons` holds the Weibo `[name]`s that are pictures; other brackets stay text."""
+def normalise(original: str, emoticons: Container[str], custom: Collection[str] = ()) -> Normalised:
+    """`emoticons` holds the Weibo `[name]`s that are pictures; other brackets stay text.
+
+    `custom` holds the post's own shortcodes. Each is given among the emoji as `:name:`.
+    """
     found: Counter[str] = Counter()
 
     def take_emoji(sequence: str) -> str:
@@ -98,6 +101,10 @@ def normalise(original: str, emoticons: Container[str]) -> Normalised:
         return take_emoji(name) if name in emoticons else name
 
     text = Aligned.of(original, *own_words(original)).sub(ENTITY, unescape)
+    if custom:
+        text = text.sub(
+            regex.compile(r":\L<names>:", names=custom, cache_pattern=False), take_emoji
+        )
     if not text.text.isascii():
         text = text.sub(EMOJI, take_emoji)
     text = fold_forms(text).sub(_BRACKETED, take_emoticon)

@@ -7,9 +7,9 @@ import sqlalchemy as sa
 
 from moodtide.monitor import baseline
 from moodtide.monitor.baseline import Finding
+from moodtide.schemas.tables import MINUTE
 from moodtide.store import Store, alerts, topics
 from moodtide.store.alerts import Series, Subject
-from moodtide.store.counting import MINUTE
 from moodtide.store.database import transaction
 from moodtide.store.facts import EVERYTHING
 from moodtide.store.figures import Scope, round_down

@@ -1,5 +1,6 @@
 """The HTTP API."""
 
+import json
 import threading
 import uuid
 from collections.abc import Callable, Iterator
@@ -21,13 +22,16 @@ from moodtide.schemas.analysis import Analysis
 from moodtide.schemas.corrections import Correction
 from moodtide.schemas.events import Event
 from moodtide.schemas.labels import Polarity
-from moodtide.schemas.post import BadRecord, Post, to_record
+from moodtide.schemas.post import BadRecord, Post
 from moodtide.store import Store, alerts, corrections, figures, topics, views
 from moodtide.store.database import transaction
 from moodtide.store.figures import Scope
 from moodtide.store.views import Filters, Selection
 from moodtide.stream import output
+from moodtide.stream.columns import Layout
 from moodtide.stream.pipeline import Tally, process, with_topics
+from moodtide.stream.platforms import events_of
+from moodtide.stream.readers.lines import entries
 
 
 class Backend:
@@ -238,7 +242,12 @@ def _events(given: list[Any] | dict[str, Any]) -> list[Event]:
     items = given if isinstance(given, list) else [given]
     if len(items) > limits.REQUEST_POSTS:
         raise HTTPException(413, f"A request may hold {limits.REQUEST_POSTS:,} posts.")
-    return [to_record({"text": item} if isinstance(item, str) else item) for item in items]
+    events: list[Event] = []
+    for number, item in enumerate(items, 1):
+        found = events_of({"text": item} if isinstance(item, str) else item, Layout())
+        raw = json.dumps(item) if any(isinstance(each, BadRecord) for each in found) else ""
+        events += (entry.event for entry in entries(found, raw, number, source="http"))
+    return events
 
 
 def _download(lines: Iterator[str], name: str) -> StreamingResponse:

@@ -58,6 +58,8 @@ def dashboards(datasource: str) -> list[Dashboard]:
         built.append(json.loads(JSONEncoder().encode(page.build())))
     marks = {"name": "Alerts", "enable": True, "iconColor": _COLOURS["negative"]}
     target = _Sql(queries.alert_marks()).to_json()
+    for each in built:
+        del each["links"][0]["placement"]  # the SDK's default hides them in a menu
     built[0]["annotations"] = {"list": [marks | {"datasource": source.to_json(), "target": target}]}
     return built
 
@@ -104,13 +106,7 @@ def _choice(name: str, label: str, values: list[str]) -> Any:
 def _overview() -> list[Any]:
     interval = _series("Negative share, with its 95% interval", queries.negative_share(), 12)
     interval.unit("percentunit").min(0).max(1).color_scheme(_fixed(_COLOURS["negative"]))
-    thin = model.DynamicConfigValue("custom.lineWidth", 0)
-    band = {"custom.fillBelowTo": "low", "custom.fillOpacity": 15}
-    interval.override_by_name("low", [thin]).override_by_name(
-        "high", [thin, *(model.DynamicConfigValue(*pair) for pair in band.items())]
-    )
     emotions = _panel(bargauge.Panel(), "Posts with each emotion", queries.emotions(), 6, 10)
-    voice = _table("Topics and share of voice", queries.by_topic(), 12, 10)
     return [
         _stat("Posts", queries.post_count(), "short"),
         *(
@@ -118,8 +114,8 @@ def _overview() -> list[Any]:
             for measure in ("negative", "positive", "sarcastic")
         ),
         _stacked("Posts by sentiment", queries.volume()),
-        interval,
-        voice.override_by_name("share", [model.DynamicConfigValue("unit", "percentunit")]),
+        _coloured(interval, dict.fromkeys(("low", "high"), "#d55e0044")),
+        _table("Topics and share of voice", queries.by_topic(), 12, 10),
         _bars("Predicted emoji", queries.top("emoji"), 6),
         emotions.orientation(kinds.VizOrientation.HORIZONTAL).color_scheme(_fixed("blue")),
         _table("Alerts", queries.alert_table(), 24, 8),
@@ -161,22 +157,26 @@ def _table(title: str, query: Select, width: int, height: int) -> Any:
 
 
 def _series(title: str, query: Select, width: int) -> Any:
-    return _panel(timeseries.Panel(), title, query, width, 9, "time_series")
+    panel = _panel(timeseries.Panel(), title, query, width, 9, "time_series")
+    return panel.legend(common.VizLegendOptions().show_legend(True))
 
 
 def _stacked(title: str, query: Select) -> Any:
     panel = _series(title, query, 12).draw_style(kinds.GraphDrawStyle.BARS).fill_opacity(90)
-    return _by_sentiment(panel.stacking(common.StackingConfig().mode(kinds.StackingMode.NORMAL)))
+    panel.stacking(common.StackingConfig().mode(kinds.StackingMode.NORMAL))
+    return _coloured(panel, _COLOURS)
 
 
 def _bars(title: str, query: Select, width: int) -> Any:
     panel = _panel(barchart.Panel(), title, query, width, 10).stacking(kinds.StackingMode.NORMAL)
-    return _by_sentiment(panel.orientation(kinds.VizOrientation.HORIZONTAL))
+    panel.legend(common.VizLegendOptions().show_legend(True))
+    return _coloured(panel.orientation(kinds.VizOrientation.HORIZONTAL), _COLOURS)
 
 
-def _by_sentiment(panel: Any) -> Any:
-    for name, colour in _COLOURS.items():
-        panel.override_by_name(name, [model.DynamicConfigValue("color", _fixed(colour).build())])
+def _coloured(panel: Any, colours: dict[str, str]) -> Any:
+    for name, colour in colours.items():
+        field = model.MatcherConfig("byNames", options={"mode": "include", "names": [name]})
+        panel.with_override(field, [model.DynamicConfigValue("color", _fixed(colour).build())])
     return panel
 
 

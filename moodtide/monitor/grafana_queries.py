@@ -7,9 +7,19 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
 from moodtide.schemas.labels import EMOTIONS, POLARITIES
-from moodtide.schemas.tables import activity, alert_posts, alerts, facts, posts, rejected, topics
+from moodtide.schemas.tables import (
+    DAY,
+    HOUR,
+    MINUTE,
+    activity,
+    alert_posts,
+    alerts,
+    facts,
+    posts,
+    rejected,
+    topics,
+)
 from moodtide.store import figures
-from moodtide.store.counting import DAY, HOUR, MINUTE
 from moodtide.store.figures import Scope, Select, round_down, round_up
 
 _SHOWN, _POINTS = 12, 120
@@ -78,7 +88,9 @@ def negative_share() -> Select:
 
 def by_topic() -> Select:
     rows = figures.by_topic(_SCOPE).subquery()
-    return sa.select(*rows.c["name", "posts", "share", *POLARITIES]).order_by(rows.c.posts.desc())
+    share = sa.func.round(sa.cast(100 * rows.c.share, sa.Numeric), 1).label("share of voice, %")
+    query = sa.select(rows.c.name, rows.c.posts, share, *rows.c[POLARITIES])
+    return query.order_by(rows.c.posts.desc())
 
 
 def emotions() -> Select:

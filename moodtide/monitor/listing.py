@@ -3,12 +3,10 @@
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
-from moodtide.inference.images import is_inline
 from moodtide.schemas.analysis import Analysis
 from moodtide.schemas.labels import Polarity
-from moodtide.schemas.post import Post
-from moodtide.schemas.tables import facts
-from moodtide.store import reading, topics, views
+from moodtide.schemas.post import Post, is_inline
+from moodtide.store import figures, reading, topics, views
 from moodtide.store.facts import Counted, stance
 from moodtide.store.views import Selection
 from moodtide.text.terms import Haystack, Span
@@ -35,11 +33,12 @@ class Page(BaseModel):
 
 def page(connection: sa.Connection, chosen: Selection, limit: int, after: str | None) -> Page:
     scope = views.scope_of(connection, chosen)
-    query = views.keys_of(connection, scope, chosen, limit + 1)
+    query = views.members(connection, scope, chosen, views.MATCHES)
     if after:
         time, key = (sa.literal(int(part), sa.BigInteger) for part in after.split("-"))
-        query = query.where(facts.c.time <= time, (facts.c.time < time) | (facts.c.post_key < key))
-    rows = connection.execute(query).all()
+        own = query.selected_columns
+        query = query.where(own.time <= time, (own.time < time) | (own.post_key < key))
+    rows = connection.execute(figures.newest_first(query).limit(limit + 1)).all()
     keys = [row.post_key for row in rows[:limit]]
     changed = reading.corrections_of(connection, keys)
     topic = topics.current(connection).by_key[scope.topic] if scope.topic else None

@@ -8,9 +8,8 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field, computed_field
 
 from moodtide.schemas.labels import EMOTIONS, POLARITIES, Polarity
-from moodtide.schemas.tables import MEASURES, SPLIT
+from moodtide.schemas.tables import DAY, HOUR, MEASURES, MINUTE, SPLIT
 from moodtide.store import figures, views
-from moodtide.store.counting import DAY, HOUR, MINUTE
 from moodtide.store.figures import Scope, round_down, round_up
 from moodtide.store.views import Filters
 
@@ -59,7 +58,7 @@ class Totals(Split):
 class Range(BaseModel):
     since: int = Field(description="Unix seconds, as are all times in an answer.")
     until: int
-    capped: bool = Field(description=f"Only the last {views.MATCHES:,} text matches are counted.")
+    capped: bool = Field(description=f"The range was cut to hold {views.MATCHES:,} text matches.")
 
 
 class Overview(Range):
@@ -146,11 +145,7 @@ def _view(connection: sa.Connection, filters: Filters) -> _View:
             scope, since=since, until=scope.until if filters.until else max(last, since)
         )
     scope = views.with_text(connection, scope, filters.text)
-    capped = len(scope.keys or ()) == views.MATCHES
-    if capped:
-        first = connection.scalars(figures.timeline(scope, MINUTE, (), measures=[])).first()
-        scope = replace(scope, since=first)
-    return _View(scope, {"since": scope.since, "until": scope.until, "capped": capped})
+    return _View(scope, {"since": scope.since, "until": scope.until, "capped": scope.capped})
 
 
 def _before(scope: Scope) -> Scope:

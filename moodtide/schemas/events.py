@@ -1,11 +1,12 @@
 """What a source holds beside posts."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from moodtide.schemas.post import BadRecord, Id, Identity, Name, Platform, Record, Time
+from moodtide.schemas.post import BadRecord, Id, Identity, Name, Platform, Post, Record, checked
+from moodtide.schemas.times import Clock, Time
 
 
 class Deletion(BaseModel):
@@ -42,6 +43,33 @@ class Skipped:
 
 Change = Deletion | AccountChange
 Event = Record | Change | Skipped
+
+
+OUTCOMES = "skipped", "deletion"  # beside a post's statuses
+
+
+class Mark(NamedTuple):
+    """How far a live feed has come."""
+
+    time: float
+    cursor: Any
+
+
+class Entry(NamedTuple):
+    event: Event
+    row: dict[str, Any] | None = None  # the user's own columns
+    mark: Mark | None = None
+
+
+def to_event(fields: Any, clock: Clock | None = None) -> Event:
+    """From Moodtide's own field names."""
+    if isinstance(fields, BadRecord | Skipped):
+        return fields
+    if isinstance(fields, dict) and "deleted" in fields and not fields.keys() & {"text", "images"}:
+        if "id" in fields:
+            return checked(Deletion, fields)
+        return checked(AccountChange, fields, clock)
+    return checked(Post, fields, clock)
 
 
 def outcome(event: Event) -> str:

@@ -1,17 +1,13 @@
 """What goes in: a post, or a record that could not be read as one."""
 
 import hashlib
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-import dateutil.parser
 from pydantic import (
-    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -24,6 +20,7 @@ from pydantic import (
 from pydantic_core import PydanticUseDefault
 
 from moodtide.schemas import limits
+from moodtide.schemas.times import Clock, Time
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -38,41 +35,12 @@ def _name(value: Any) -> Any:
     return str(value) if type(value) is int else storable(value)
 
 
-def _any_spelling(value: Any, iso: ValidatorFunctionWrapHandler) -> Any:
-    if not isinstance(value, str):
-        return iso(value)
-    if not (value.isdigit() and len(value) in (4, 6, 8, 14)):  # 20270102 is no Unix time
-        try:
-            return iso(value)
-        except ValidationError:
-            pass
-    # Two readings that differ in every assumption agree only if the text leaves nothing open.
-    day_first = not re.match(r"\s*\d{4}", value)
-    try:
-        one, other = (
-            dateutil.parser.parse(
-                value[:100], default=datetime(year, part, part), dayfirst=first, tzinfos=_zone
-            )
-            for year, part, first in ((2000, 1, False), (2004, 3, day_first))
-        )
-    except (ValueError, ArithmeticError):
-        raise ValueError(f"{value[:40]!r} is not a time; write it as 2027-01-31T09:30Z") from None
-    if one != other:
-        raise ValueError(f"{value[:40]!r} could be more than one day; write it as 2027-01-31")
-    return one
+def is_link(image: str | Path) -> bool:
+    return isinstance(image, str) and "://" in image[:16]
 
 
-def _zone(name: str | None, offset: int | None) -> int | None:
-    if name and offset is None:  # CST is Chicago's and China's
-        raise ValueError(name)
-    return offset
-
-
-def _in_utc(time: datetime) -> datetime:
-    try:
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    except OverflowError:
-        raise ValueError("the time is outside the years 1 to 9999") from None
+def is_inline(image: str | Path) -> bool:
+    return isinstance(image, str) and image[:5].lower() == "data:"
 
 
 def _listed(value: Any) -> Any:
@@ -89,7 +57,6 @@ def _or_default(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
 
 _Optional = WrapValidator(_or_default)
 _Text, _Name = BeforeValidator(storable), BeforeValidator(_name)
-Time = Annotated[datetime, WrapValidator(_any_spelling), AfterValidator(_in_utc)]
 Target = Annotated[str, Field(max_length=limits.TARGET_CHARACTERS), _Name]
 Id = Annotated[str, Field(max_length=limits.ID_CHARACTERS), _Name]
 Platform = Annotated[str, Field(max_length=limits.PLATFORM_CHARACTERS), _Text]
@@ -135,7 +102,9 @@ class Post(BaseModel):
         """Field names may be in any case, and a null or empty value is as good as none."""
         if not isinstance(record, Mapping):
             raise ValueError("a post must be a JSON object")
-        fields = {str(name).strip().lower(): value for name, value in record.items()} | dict(record)
+        fields = record
+        if not record.keys() <= cls.__pydantic_fields__.keys():
+            fields = {str(name).strip().lower(): each for name, each in record.items()} | {**record}
         if not fields.keys() & {"text", "images"}:
             found = ", ".join(ascii(name)[:30] for name in list(record)[:12]) or "none"
             raise ValueError(f"a post needs a 'text' or an 'images' field; its fields are {found}")
@@ -175,10 +144,17 @@ class BadRecord:
 Record = Post | BadRecord
 
 
+Model = TypeVar("Model", bound=BaseModel)
+
+
 def to_record(fields: Any) -> Record:
-    """A post, or in plain words why `fields` is none."""
+    return checked(Post, fields)
+
+
+def checked(model: type[Model], fields: Any, clock: Clock | None = None) -> Model | BadRecord:
+    """A `model`, or in plain words why `fields` is none."""
     try:
-        return Post.model_validate(fields)
+        return model.model_validate(fields, context=clock)
     except ValidationError as error:
         problems = {
             ": ".join([*map(str, problem["loc"][:1]), problem["msg"].removeprefix("Value error, ")])
@@ -187,12 +163,3 @@ def to_record(fields: Any) -> Record:
         id_ = _name(fields.get("id")) if isinstance(fields, Mapping) else None
         known = id_[: limits.ID_CHARACTERS] if isinstance(id_, str) else None
         return BadRecord(storable("; ".join(sorted(problems))), id=known)
-
-
-def from_json(text: str) -> Record:
-    try:
-        return to_record(json.loads(text, strict=False))
-    except json.JSONDecodeError as error:
-        return BadRecord(f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}")
-    except (RecursionError, ValueError):
-        return BadRecord("the JSON is nested too deeply or holds too long a number")

@@ -142,6 +142,7 @@ topics = Table(
 )
 
 # What is counted. A fact is a count of one, so both tables are read alike.
+MINUTE, HOUR, DAY = GRAINS = 60, 3600, 86_400
 SUBJECT = "topic", "kind", "name"
 FILTERS = "lang", "platform", "repost", "live"
 SPLIT = "posts", *POLARITIES
@@ -187,7 +188,6 @@ counts = Table(
     *_counted(Integer, keyed=True),
     # How large `posts` is, from 0 to 3. It seldom changes, so most updates leave the index alone.
     Column("size", SmallInteger, nullable=False),
-    Index("counts_by_size", "topic", "kind", "grain", "size", "time", "lang", "platform"),
     sqlite_with_rowid=False,
 )
 
@@ -235,4 +235,4 @@ notices = Table(
     Column("tried_at", BigInteger, nullable=False),
     Column("sent", Boolean, nullable=False),
 )
-# The table `words` is each database's own full-text index; see store/search.py.
+# Each database has its own form of the index `counts_by_size`, and of the full-text table `words`.

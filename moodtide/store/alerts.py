@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from moodtide.schemas.labels import POLARITIES
-from moodtide.schemas.tables import SPLIT, alert_posts, alerts, notices, posts, topics
+from moodtide.schemas.tables import MINUTE, SPLIT, alert_posts, alerts, notices, posts, topics
 from moodtide.store import counting, dialects, figures
-from moodtide.store.counting import MINUTE, SIZES
+from moodtide.store.counting import SIZES
 from moodtide.store.database import transaction
 from moodtide.store.figures import Scope
 
@@ -44,7 +44,7 @@ class Alert(BaseModel):
 def busy(connection: sa.Connection, scope: Scope, minimum: int) -> set[Subject]:
     """The topics and aspects that have that many live posts."""
 
-    def live(table: sa.Table) -> list[sa.ColumnElement[bool]]:
+    def live(table: sa.FromClause) -> list[sa.ColumnElement[bool]]:
         return [table.c.live == sa.true(), table.c.size.in_(range(len(SIZES) + 1))]
 
     found: set[Subject] = set()
@@ -80,7 +80,7 @@ def series(
 
 
 def cooling(connection: sa.Connection, since: int) -> Callable[[int, str, str], bool]:
-    """Tells whether an alert after that time has said it already, of a topic, aspect and measure."""
+    """Tells whether an alert after that time has told already, of a topic, aspect and measure."""
     query = sa.select(*alerts.c["topic", "aspect", "measure", "aspects"])
     said = set()
     for topic, aspect, measure, named in connection.execute(query.where(alerts.c.time > since)):

@@ -7,12 +7,11 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from moodtide.schemas.tables import FILTERS, MEASURES, SUBJECT, counts, facts, revision
+from moodtide.schemas.tables import FILTERS, GRAINS, MEASURES, SUBJECT, counts, facts, revision
 from moodtide.store import dialects, search
 from moodtide.store.facts import Counted, facts_of
 from moodtide.text.topics import Topics
 
-MINUTE, HOUR, DAY = GRAINS = 60, 3600, 86_400
 SIZES = 4, 16, 64  # the `posts` from which a count has size 1, 2 and 3
 _KEY = *SUBJECT, "grain", "time", *FILTERS
 
@@ -20,9 +19,10 @@ _KEY = *SUBJECT, "grain", "time", *FILTERS
 def count(connection: sa.Connection, posts: Sequence[Counted], topics: Topics) -> None:
     """For posts that are not yet counted, or have been taken out."""
     rows = [row for each in posts for row in facts_of(each, topics)]
-    dialects.add_rows(connection, facts, [row for row in rows if row["kind"] == "post"])
+    whole = [row for row in rows if row["kind"] == "post"]
+    dialects.add_rows(connection, facts, whole)
     dialects.add_rows(connection, facts, [row for row in rows if row["kind"] != "post"])
-    search.enter(connection, {each.key: each.post for each in posts})
+    search.enter(connection, {each.key: each.post for each in posts}, whole)
     _change(connection, [each.key for each in posts], 1)
 
 

@@ -59,8 +59,8 @@ def transaction(engine: sa.Engine, writes: bool = False) -> Iterator[sa.Connecti
     try:
         with engine.connect() as connection:
             if engine.name == "sqlite":
-                connection.exec_driver_sql("PRAGMA foreign_keys = ON")
-                connection.exec_driver_sql("PRAGMA secure_delete = ON")
+                for setting in "foreign_keys = ON", "secure_delete = ON", "cache_size = -32000":
+                    connection.exec_driver_sql(f"PRAGMA {setting}")
                 # A writer that began as a reader would fail at once, not wait, beside another.
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
             else:

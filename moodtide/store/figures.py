@@ -6,13 +6,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from moodtide.schemas.tables import MEASURES, SPLIT, counts, facts, topics
-from moodtide.store.counting import DAY, GRAINS, SIZES
+from moodtide.schemas.tables import DAY, GRAINS, MEASURES, SPLIT, counts, facts, topics
+from moodtide.store.counting import SIZES
 from moodtide.store.dialects import among, one_of
 from moodtide.store.facts import EVERYTHING
 
 Select = sa.Select[*tuple[Any, ...]]
-Where = Callable[[sa.Table], Iterable[sa.ColumnElement[bool]]]
+Where = Callable[[sa.FromClause], Iterable[sa.ColumnElement[bool]]]
 Piece = tuple[Any, Any, Any]  # a grain, a start and an end
 
 SMALL_COUNTS = 10_000  # how many of them are read to choose the names that are ranked
@@ -29,9 +29,22 @@ class Scope:
     langs: Sequence[Any] = ()
     platform: str | None = None
     reposts: Any = True
-    keys: Sequence[int] | None = None  # the text filter's finds, which are summed from their facts
+    keys: Sequence[int] | Select | None = None  # what the text filter found
+    capped: bool = False  # it found more than those
 
-    def conditions(self, table: sa.Table, kind: Any) -> list[sa.ColumnElement[bool]]:
+    def facts(self) -> sa.FromClause:
+        if self.keys is None:
+            return facts
+        # With the 0, only the key leads into an index, and no planner can choose a worse one.
+        columns = (
+            (facts.c.topic + 0).label("topic"),
+            *(each for each in facts.c if each.name != "topic"),
+        )
+        is_query = isinstance(self.keys, sa.Select)
+        chosen = (one_of if is_query else among)(facts.c.post_key, self.keys)  # type: ignore[arg-type]
+        return sa.select(*columns).where(chosen).subquery()
+
+    def conditions(self, table: sa.FromClause, kind: Any) -> list[sa.ColumnElement[bool]]:
         saved = sa.select(topics.c.key).where(topics.c.key != EVERYTHING)
         topic = one_of(table.c.topic, saved) if self.topic is None else table.c.topic == self.topic
         found = [topic, table.c.kind == kind]
@@ -90,15 +103,13 @@ def summed(
 def _parts(
     scope: Scope, kind: str, columns: list[str], where: Where, pieces: Iterable[Piece] | None = None
 ) -> list[Select]:
-    def part(table: sa.Table, start: Any, end: Any, first: sa.ColumnElement[bool]) -> Select:
+    def part(table: sa.FromClause, start: Any, end: Any, first: sa.ColumnElement[bool]) -> Select:
         inside = first, table.c.time >= start, table.c.time < end
         chosen = sa.select(*(table.c[name] for name in columns))
         return chosen.where(*scope.conditions(table, kind), *inside, *where(table))
 
     if scope.keys is not None:
-        found = facts.select().where(among(facts.c.post_key, scope.keys)).cte()
-        found = found.prefix_with("MATERIALIZED")  # or the index of times would be read
-        return [part(found, scope.since, scope.until, sa.true())]  # type: ignore[arg-type]
+        return [part(scope.facts(), scope.since, scope.until, sa.true())]
     wanted = list(pieces or scope.pieces())
     filled = [piece for piece in wanted if not isinstance(piece[1], int) or piece[1] < piece[2]]
     return [part(counts, *edges, counts.c.grain == grain) for grain, *edges in filled or wanted]
@@ -184,7 +195,7 @@ def _rough(scope: Scope, kind: str, measure: str) -> sa.Subquery:
 
 
 def _exact(scope: Scope, kind: str, names: sa.CTE, measures: Sequence[str]) -> sa.Subquery:
-    def listed(table: sa.Table) -> list[sa.ColumnElement[bool]]:
+    def listed(table: sa.FromClause) -> list[sa.ColumnElement[bool]]:
         return [one_of(table.c.name, sa.select(names.c.name))]
 
     return summed(scope, kind, ["name"], measures, listed).subquery()
@@ -192,13 +203,14 @@ def _exact(scope: Scope, kind: str, names: sa.CTE, measures: Sequence[str]) -> s
 
 def members(scope: Scope, kind: Any = "post", name: Any = "", having: Sequence[str] = ()) -> Select:
     """The facts of the posts behind a figure."""
-    query = sa.select(*facts.c["post_key", "time"]).where(
-        *scope.conditions(facts, kind),
-        *(facts.c.name == name, facts.c.time >= scope.since, facts.c.time < scope.until),
-        *(facts.c[measure] == 1 for measure in having),
+    rows = scope.facts()
+    return sa.select(rows.c.post_key, rows.c.time).where(
+        *scope.conditions(rows, kind),
+        *(rows.c.name == name, rows.c.time >= scope.since, rows.c.time < scope.until),
+        *(rows.c[measure] == 1 for measure in having),
     )
-    return query if scope.keys is None else query.where(among(facts.c.post_key, scope.keys))
 
 
-def newest_first(query: Select) -> Select:
-    return query.order_by(facts.c.time.desc(), facts.c.post_key.desc())
+def newest_first(members: Select) -> Select:
+    columns = members.selected_columns
+    return members.order_by(columns.time.desc(), columns.post_key.desc())

@@ -1,10 +1,12 @@
 """The full-text index behind the text filter: a tsvector in Postgres, FTS5 in SQLite.
 
 It holds a digest of each word. So no word needs quoting, and none outlives its post in the index.
-A post's accounts and other ids are entered as words too, for erasing.
+A post's hour, day, topics and filters are entered as words too, so that the index alone narrows a
+search, with no join to plan. So are its accounts and other ids, for erasing.
 """
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
@@ -14,10 +16,13 @@ from sqlalchemy.dialects.postgresql import TSQUERY, TSVECTOR
 
 from moodtide.schemas.errors import Refusal
 from moodtide.schemas.post import Post
+from moodtide.schemas.tables import DAY, HOUR
 from moodtide.store import dialects
+from moodtide.store.rows import Row
 from moodtide.text.folding import folded
 from moodtide.text.query import AllOf, AnyOf, Query
 
+_MOST_TIMES = 100  # past this many days, naming each would cost more than it saves
 words = sa.table(
     "words",
     sa.column("rowid", sa.BigInteger),
@@ -41,13 +46,23 @@ def name_word(platform: str, name: str) -> str:
     return _digest.__wrapped__(f"{platform}\0{name}")
 
 
-def enter(connection: sa.Connection, posts: Mapping[int, Post]) -> None:
-    postgres, rows = dialects.is_postgres(connection), []
+def tag(field: str, value: object) -> str:
+    return _digest(f"{field}={value}")
+
+
+def enter(connection: sa.Connection, posts: Mapping[int, Post], facts: Iterable[Row]) -> None:
+    postgres, rows, tags = dialects.is_postgres(connection), [], defaultdict(list)
+    for fact in facts:
+        if fact["topic"]:
+            tags[fact["post_key"]].append(tag("topic", fact["topic"]))
+        else:
+            tags[fact["post_key"]] += (tag(name, fact[name]) for name in ("lang", "platform"))
+            tags[fact["post_key"]] += f"h{fact['time'] // HOUR}", f"d{fact['time'] // DAY}"
     for key, post in posts.items():
         text = folded(post.text)
-        for tag in _CAMEL_TAG.findall(text, concurrent=False):
-            text += " " + _HUMP.sub(" ", tag)
-        found = _digests(text)
+        for joined in _CAMEL_TAG.findall(text, concurrent=False):
+            text += " " + _HUMP.sub(" ", joined)
+        found = _digests(text) + tags[key]
         found += (name_word(post.platform, name) for name in (*post.accounts, *post.aliases))
         if postgres:
             found = [f"{word}:{at}" for at, word in enumerate(found, 1)]
@@ -61,21 +76,32 @@ def remove(connection: sa.Connection, keys: list[int]) -> None:
     connection.execute(words.delete().where(dialects.among(words.c.rowid, keys)))
 
 
-def matches(connection: sa.Connection, query: Query) -> sa.ColumnElement[bool]:
-    return _matches(connection, _written(query, dialects.is_postgres(connection)))
+def matches(
+    connection: sa.Connection, query: Query, tags: list[str], since: int, until: int
+) -> sa.Select[int]:
+    """The keys of the posts that match and have all the tags, from about that time."""
+    postgres = dialects.is_postgres(connection)
+    either, both = (" | ", " & ") if postgres else (" OR ", " AND ")
+    letter, step = ("h", HOUR) if until - since <= 2 * DAY else ("d", DAY)
+    times = range(since // step, max(until - 1, since) // step + 1)
+    if len(times) <= _MOST_TIMES:
+        tags = [*tags, f"({either.join(f'{letter}{each}' for each in times)})"]
+    return _matches(connection, both.join([_written(query, postgres), *tags]))
 
 
 def naming(connection: sa.Connection, names: Iterable[tuple[str, str]]) -> sa.Select[int]:
     """The keys of posts that may have one of these accounts or other ids, by platform."""
     joint = " | " if dialects.is_postgres(connection) else " OR "
     wanted = joint.join(name_word(*name) for name in names)
-    return sa.select(words.c.rowid).where(_matches(connection, wanted))
+    return _matches(connection, wanted)
 
 
-def _matches(connection: sa.Connection, written: str) -> sa.ColumnElement[bool]:
+def _matches(connection: sa.Connection, written: str) -> sa.Select[int]:
     if dialects.is_postgres(connection):
-        return words.c.terms.bool_op("@@")(sa.cast(written, TSQUERY))
-    return words.c.terms.bool_op("MATCH")(written)
+        return sa.select(words.c.rowid).where(
+            words.c.terms.bool_op("@@")(sa.cast(written, TSQUERY))
+        )
+    return sa.select(words.c.rowid).where(words.c.terms.bool_op("MATCH")(written))
 
 
 def _written(query: Query, postgres: bool) -> str:

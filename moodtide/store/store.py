@@ -14,7 +14,7 @@ from moodtide.schemas.tables import cursors, posts, rejected
 from moodtide.store import dialects, erasing, reading, rows, topics, writing
 from moodtide.store.database import connect, transaction
 from moodtide.store.facts import EVERYTHING
-from moodtide.store.views import Selection, keys_of, scope_of
+from moodtide.store.views import Selection, members, scope_of
 from moodtide.text.topics import Topics
 
 _PAGE = 100
@@ -76,9 +76,10 @@ class Store:
     def results(self, chosen: Selection | None = None) -> Iterator[tuple[Post, Analysis]]:
         """Posts with their corrected results, in the order in which they were first stored."""
         with transaction(self.engine) as connection:
-            query = sa.select(posts.c.key).order_by(posts.c.key)
+            query: sa.Select[*tuple[Any, ...]] = sa.select(posts.c.key).order_by(posts.c.key)
             if chosen and chosen != Selection():
-                query = keys_of(connection, scope_of(connection, chosen), chosen, newest=None)
+                query = members(connection, scope_of(connection, chosen), chosen, most=None)
+                query = query.order_by(query.selected_columns.post_key)
             for keys in connection.scalars(query.execution_options(yield_per=_PAGE)).partitions():
                 yield from ((each.post, each.result) for each in reading.load(connection, keys))
 

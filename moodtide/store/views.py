@@ -11,11 +11,10 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from moodtide.schemas.errors import Refusal
 from moodtide.schemas.labels import EMOTIONS, Polarity
-from moodtide.schemas.post import Time, storable
-from moodtide.schemas.tables import counts, facts
+from moodtide.schemas.post import storable
+from moodtide.schemas.tables import DAY, HOUR, MINUTE, counts, facts
+from moodtide.schemas.times import Time
 from moodtide.store import figures, search, topics
-from moodtide.store.counting import DAY, MINUTE
-from moodtide.store.dialects import is_postgres
 from moodtide.store.facts import EVERYTHING
 from moodtide.store.figures import Scope, round_down, round_up
 from moodtide.text import query as language
@@ -62,48 +61,63 @@ def scope_of(connection: sa.Connection, filters: Filters) -> Scope:
     return Scope(*edges, topic, langs, filters.platform, filters.reposts)
 
 
-def with_text(connection: sa.Connection, scope: Scope, text: str | None) -> Scope:
-    """Held to the matches that were stored last."""
+def with_text(
+    connection: sa.Connection, scope: Scope, text: str | None, most: int | None = MATCHES
+) -> Scope:
+    """Searches back from the end in growing steps, and cuts the range at `most` matches."""
     if not (text and text.strip()):
         return scope
-    found = _matching(connection, figures.members(scope), text)
-    latest = found.with_only_columns(search.words.c.rowid).order_by(search.words.c.rowid.desc())
-    return replace(scope, keys=connection.scalars(latest.limit(MATCHES)).all())
+    query, tags = language.parse(text), [search.tag("lang", each) for each in scope.langs]
+    tags += [search.tag("topic", scope.topic)] if scope.topic else []
+    tags += [search.tag("platform", scope.platform)] if scope.platform is not None else []
+    if most is None:
+        return replace(
+            scope, keys=search.matches(connection, query, tags, scope.since, scope.until)
+        )
+    found: list[sa.Row[int, int]] = []
+    start, step = scope.until, HOUR
+    while True:
+        end, start = (
+            start,
+            max(round_down(start - step, DAY if step > 2 * DAY else HOUR), scope.since),
+        )
+        matches = search.matches(connection, query, tags, start, end)
+        part = figures.members(replace(scope, since=start, until=end, keys=matches))
+        found += connection.execute(figures.newest_first(part).limit(most + 1 - len(found)))
+        if len(found) > most or start == scope.since:
+            break
+        # As far again as should bring the rest, at the rate so far.
+        step = int((scope.until - start) * min(1.2 * most / (len(found) + 1) - 1, 8)) + HOUR
+    if len(found) > most:  # from the first whole minute, unless one minute has them all
+        first = found[-1].time
+        since = min(round_down(first, MINUTE) + MINUTE, round_down(found[0].time, MINUTE))
+        scope = replace(scope, since=since, capped=True)
+    return replace(scope, keys=[row.post_key for row in found[:most]])
 
 
-def keys_of(
-    connection: sa.Connection, scope: Scope, chosen: Selection, newest: int | None
+def members(
+    connection: sa.Connection, scope: Scope, chosen: Selection, most: int | None
 ) -> figures.Select:
-    """The `newest` posts in the figures, or for None every one, in the order of storing."""
+    """The key and time of each post behind the chosen figure."""
     if chosen.aspect and chosen.emoji:
         raise Refusal("Choose an aspect or an emoji, not both.")
     own = [chosen.sentiment] if chosen.sentiment else []
     named = chosen.mood and f"mood_{chosen.mood}", chosen.emotion, chosen.sarcastic and "sarcastic"
     whole = [measure for measure in named if measure]
-    if newest:
-        scope = with_text(connection, scope, chosen.text)
+    scope = with_text(connection, scope, chosen.text, most)
     if chosen.aspect or chosen.emoji:
         name = chosen.emoji or group_name(chosen.aspect or "")
         query = figures.members(scope, "emoji" if chosen.emoji else "aspect", name, own)
         if whole:
             post = facts.alias()
-            query = query.join(post, post.c.post_key == facts.c.post_key).where(
+            query = query.where(
+                post.c.post_key == query.selected_columns.post_key,
                 *(post.c.topic == EVERYTHING, post.c.kind == "post", post.c.name == ""),
                 *(post.c[measure] == 1 for measure in whole),
             )
     else:
         query = figures.members(scope, having=own + whole)
-    if newest:
-        return figures.newest_first(query).limit(newest)
-    if chosen.text and chosen.text.strip():
-        query = _matching(connection, query, chosen.text)
-    return query.order_by(facts.c.post_key)
-
-
-def _matching(connection: sa.Connection, query: figures.Select, text: str) -> figures.Select:
-    # With the 0, SQLite starts from the words, and never runs the search once for each post.
-    key = search.words.c.rowid if is_postgres(connection) else search.words.c.rowid + 0
-    return query.where(facts.c.post_key == key, search.matches(connection, language.parse(text)))
+    return query
 
 
 def extent(connection: sa.Connection, scope: Scope, outliers: bool) -> tuple[int, int]:

@@ -3,13 +3,16 @@
 import threading
 from collections.abc import Iterable, Iterator
 
-from moodtide.schemas.post import BadRecord, Record
+from moodtide.schemas.events import Entry
+from moodtide.schemas.post import BadRecord, Post, is_link
 
 BATCH_RECORDS = 128
 BATCH_BYTES = 16 * 2**20
+# A batch with links holds this many times more, so there is work to do while a dead one times out.
+_WITH_LINKS = 8
 
 
-def batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+def batches(records: Iterable[Entry]) -> Iterator[list[Entry]]:
     """Each batch is what a reader thread has gathered since the last, up to a bound.
 
     A file gives full batches, and a slow pipe gives each record at once.
@@ -29,10 +32,10 @@ class _Buffer:
     def __init__(self) -> None:
         self.failure: Exception | None = None
         self._changed = threading.Condition()
-        self._records: list[Record] = []
-        self._bytes, self._closed = 0, False
+        self._records: list[Entry] = []
+        self._bytes, self._scale, self._closed = 0, 1, False
 
-    def fill(self, records: Iterable[Record]) -> None:
+    def fill(self, records: Iterable[Entry]) -> None:
         try:
             for record in records:
                 with self._changed:
@@ -41,15 +44,17 @@ class _Buffer:
                         return
                     self._records.append(record)
                     self._bytes += _size(record)
+                    if isinstance(record.event, Post) and _has_links(record.event):
+                        self._scale = _WITH_LINKS
                     self._changed.notify()
         except Exception as error:  # raised by the consumer, after the records that came before it
             self.failure = error
         self.close()
 
-    def take(self) -> list[Record]:
+    def take(self) -> list[Entry]:
         with self._changed:
             self._changed.wait_for(lambda: self._records or self._closed)
-            batch, self._records, self._bytes = self._records, [], 0
+            batch, self._records, self._bytes, self._scale = self._records, [], 0, 1
             self._changed.notify()
         return batch
 
@@ -59,11 +64,18 @@ class _Buffer:
             self._changed.notify()
 
     def _has_room(self) -> bool:
-        return len(self._records) < BATCH_RECORDS and self._bytes < BATCH_BYTES
+        return max(len(self._records) / BATCH_RECORDS, self._bytes / BATCH_BYTES) < self._scale
 
 
-def _size(record: Record) -> int:
-    if isinstance(record, BadRecord):
-        return len(record.raw)
+def _has_links(post: Post) -> bool:
+    return bool(post.custom_emoji) or any(map(is_link, post.images))
+
+
+def _size(entry: Entry) -> int:
+    if isinstance(event := entry.event, BadRecord):
+        return len(event.raw)
+    own = sum(len(cell) for cell in (entry.row or {}).values() if isinstance(cell, str | bytes))
+    if not isinstance(event, Post):
+        return own
     # Text weighs more than its bytes: it is what takes time, and results wait for their batch.
-    return 400 * len(record.text) + sum(len(str(image)) for image in record.images)
+    return own + 400 * len(event.text) + sum(len(str(image)) for image in event.images)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from moodtide.inference.analyzer import Analyzer
 from moodtide.schemas.analysis import Analysis
-from moodtide.schemas.events import Change, Event, outcome
+from moodtide.schemas.events import Change, Deletion, Event, outcome
 from moodtide.schemas.position import Position
 from moodtide.schemas.post import BadRecord, Identity, Post
 from moodtide.store import Store
@@ -57,6 +57,8 @@ def process(
             store.write([], changes=changes)
     with tally.timing("lookup"):
         stored, gone, topics = store.survey(latest.values())
+        # A deletion may name an edit before it comes. Only now is it known whose edit that was.
+        firsts = [Deletion(platform=n[0], id=n[1] or "") for n in gone if latest[n].aliases]
         latest = {name: post for name, post in latest.items() if name not in gone}
         stored = {name: old for name, old in stored.items() if name not in gone}
         outdated = {name for name, old in stored.items() if old.version.outranks(versions[name])}
@@ -83,7 +85,7 @@ def process(
     with tally.timing("store"):
         bad = [event for event in batch if isinstance(event, BadRecord)]
         pairs = [(latest[name], results[name]) for name in due + moved]
-        store.write(pairs, bad, places, backfill=backfill)
+        store.write(pairs, bad, places, firsts, backfill)
     tally.statuses.update(
         results[event.identity].status
         if isinstance(event, Post) and event.identity in results

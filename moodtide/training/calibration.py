@@ -17,6 +17,7 @@ from moodtide.inference import aspects, decode
 from moodtide.inference.analyzer import cores
 from moodtide.inference.bundle import Bundle, Calibration, Floats, Scaling
 from moodtide.inference.graphs import Graphs, Logits, WindowLogits
+from moodtide.inference.pictures import Pictures
 from moodtide.inference.prepare import Prepared, Preparer
 from moodtide.schemas.labels import EXTRACTED_KINDS, POLARITIES, Kind, Language
 from moodtide.training import metrics
@@ -53,7 +54,7 @@ class _Seen:
 def calibrate(bundle: Bundle, corpora: dict[str, Corpus]) -> Calibration:
     """Fills in the bundle's own calibration, which must start at its defaults."""
     fitted = bundle.manifest.calibration
-    see = partial(_see, Preparer(bundle), Graphs(bundle))
+    see = partial(_see, Preparer(bundle, Pictures()), Graphs(bundle))
 
     def dev(*names: str) -> list[Example]:
         return [row for name in names for row in corpora[name].dev]

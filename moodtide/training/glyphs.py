@@ -1,6 +1,5 @@
 """CAE-Emo's autoencoder: learns from every vendor's glyphs, and gives each emoji its code."""
 
-import io
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,16 +12,15 @@ from PIL import Image, ImageDraw, ImageFont
 from torch import Tensor
 
 from moodtide.inference.bundle import EmojiTable
-from moodtide.inference.images import flatten
+from moodtide.inference.images import GLYPH_SIDE, Pixels, as_glyph, flatten
 from moodtide.inference.normaliser import emoji_key
 from moodtide.training.loop import optimise
 from moodtide.training.losses import Losses
 from moodtide.training.networks import Networks
+from moodtide.training.networks.cae_emo import CODE_SCALE
 from moodtide.training.networks.layers import GLYPH_CODE
 from moodtide.training.recipe import Recipe
 
-SIDE = 32
-_CODE_SCALE = 0.3  # so that 32 numbers of look do not drown 11 of emotion
 _BITMAP_SIZE = 109  # the one size that Noto Color Emoji holds
 
 
@@ -30,28 +28,25 @@ def draw(vendors: list[Path], emoticons: dict[str, Path]) -> tuple[list[str], Te
     """Each glyph's emoji, and the glyphs (N, 3, 32, 32)."""
     sequences = [each for each in emoji.EMOJI_DATA if emoji_key(each) == each.replace("\ufe0f", "")]
     spellings = {emoji_key(each): each for each in sorted(sequences, key=len)}
-    glyphs: list[tuple[str, Image.Image]] = [
-        (name, _open(path)) for name, path in emoticons.items()
-    ]
+    glyphs = [(name, _open(path)) for name, path in emoticons.items()]
     for vendor in vendors:
         glyphs += (
             _from_folder(vendor, spellings) if vendor.is_dir() else _from_font(vendor, spellings)
         )
-    pixels = np.stack([np.asarray(flatten(image, SIDE)) for _, image in glyphs])
+    pixels = np.stack([pixels for _, pixels in glyphs])
     return [key for key, _ in glyphs], torch.from_numpy(pixels).permute(0, 3, 1, 2) / 255
 
 
-def _open(path: Path) -> Image.Image:
+def _open(path: Path) -> Pixels:
     data = (
         resvg_py.svg_to_bytes(svg_path=str(path), width=72, skip_system_fonts=True)
         if path.suffix == ".svg"
         else path.read_bytes()
     )
-    image = Image.open(io.BytesIO(data)).convert("RGBA")
-    return image.crop(image.getbbox())  # vendors leave different margins
+    return as_glyph(data)
 
 
-def _from_folder(folder: Path, spellings: dict[str, str]) -> Iterator[tuple[str, Image.Image]]:
+def _from_folder(folder: Path, spellings: dict[str, str]) -> Iterator[tuple[str, Pixels]]:
     """Files are named by code point, as OpenMoji's and Twemoji's are: 1F468-200D-1F373.svg."""
     files = {path.stem.upper().replace("-FE0F", ""): path for path in sorted(folder.iterdir())}
     for key in spellings:
@@ -59,7 +54,7 @@ def _from_folder(folder: Path, spellings: dict[str, str]) -> Iterator[tuple[str,
             yield key, _open(path)
 
 
-def _from_font(path: Path, spellings: dict[str, str]) -> Iterator[tuple[str, Image.Image]]:
+def _from_font(path: Path, spellings: dict[str, str]) -> Iterator[tuple[str, Pixels]]:
     font = ImageFont.truetype(path, _BITMAP_SIZE)
     width = font.getlength("😀")
     for key, spelling in spellings.items():
@@ -67,7 +62,7 @@ def _from_font(path: Path, spellings: dict[str, str]) -> Iterator[tuple[str, Ima
         ImageDraw.Draw(image).text((0, 0), spelling, font=font, embedded_color=True)
         # A sequence that the font lacks comes out blank, or as several pictures.
         if (box := image.getbbox()) and font.getlength(spelling) == width:
-            yield key, image.crop(box)
+            yield key, np.asarray(flatten(image.crop(box), GLYPH_SIDE))
 
 
 def learn_codes(
@@ -92,7 +87,7 @@ def learn_codes(
     with torch.no_grad():
         for key, code in zip(keys, nets.glyph_encoder(glyphs).cpu(), strict=True):
             codes[key].append(code)
-    return {key: _CODE_SCALE * torch.stack(drawn).mean(0) for key, drawn in codes.items()}
+    return {key: CODE_SCALE * torch.stack(drawn).mean(0) for key, drawn in codes.items()}
 
 
 def codes_in(table: EmojiTable) -> dict[str, Tensor]:

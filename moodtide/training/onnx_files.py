@@ -13,9 +13,10 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from moodtide.inference.bundle import GRAPHS
-from moodtide.inference.images import SIDE
+from moodtide.inference.bundle import GLYPH_GRAPH, GRAPHS
+from moodtide.inference.images import GLYPH_SIDE, SIDE
 from moodtide.training.networks import Networks
+from moodtide.training.networks.cae_emo import CustomEmoji
 from moodtide.training.networks.layers import EMOJI_WIDTH, HIDDEN
 
 TRAINING_ONLY = "training.safetensors"  # the weights that no graph holds
@@ -43,6 +44,8 @@ def write(nets: Networks, folder: Path) -> None:
             model = _int8_products(model)
         _shrink(model.graph)
         onnx.save(model, folder / f"{name}.onnx")
+    glyphs = {"pixels": pixels[:, :GLYPH_SIDE, :GLYPH_SIDE]}
+    onnx.save(trace(CustomEmoji(nets.glyph_encoder).eval(), glyphs), folder / f"{GLYPH_GRAPH}.onnx")
     held = _graph_weights(folder)
     rest = {name: value.clone() for name, value in nets.state_dict().items() if name not in held}
     save_file(rest, folder / TRAINING_ONLY)

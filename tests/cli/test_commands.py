@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 import subprocess
@@ -102,6 +103,41 @@ def test_csv_keeps_text_and_long_ids_as_text(moodtide):
     assert [row["text"] for row in table] == ["'=1+1", posts[1]["text"], ""]
     assert table[0]["author"] == "'@a"
     assert rows(moodtide("export")[0])[0]["id"] == "1234567890123456789"
+
+
+def test_analyze_keeps_the_users_columns(moodtide, tmp_path):
+    table = (
+        "id;text;sentiment;price;day\n1234567890123456789;=Love it;mine;-1,5;2027-01-02\n;a;b;c;d;e"
+    )
+    out, _ = moodtide("analyze", "-", "--output", "csv", stdin=table.encode())
+    good, bad = csv.DictReader(io.StringIO(out[1:]))
+    own = ["'1234567890123456789", "'=Love it", "mine", "-1,5", "2027-01-02"]
+    assert list(good.values())[:6] == [*own, "ok"]
+    assert (good["moodtide_sentiment"], bad["status"]) == ("positive", "rejected")
+
+
+def test_a_folder_is_read_whole_and_each_file_keeps_to_its_own_images(moodtide, tmp_path):
+    (tmp_path / "in/sub").mkdir(parents=True)
+    for name, content in {
+        "a.png": (SAMPLE.parent / "images/chart.png").read_bytes(),
+        "a.csv": b"text,image\none,a.png",
+        "README.txt": b"no post",
+        "broken.xlsx": b"PK\3\4",
+        "sub/b.jsonl.gz": gzip.compress(b'{"text": "two", "images": "../a.png"}'),
+    }.items():
+        (tmp_path / "in" / name).write_bytes(content)
+    assert "2 ok, 0 empty, 0 unsupported_language, 1 rejected" in moodtide("run", "in")[1]
+    one, two = rows(moodtide("export")[0])
+    assert "image" in one["sentiment"]["by"]
+    assert "outside" in two["notes"][0]
+
+
+def test_a_csv_export_reads_back_as_the_same_posts(moodtide):
+    posts = [{"id": "1234567890123456789", "platform": "x", "text": "@a I love it"}]
+    moodtide("run", "-", stdin=json.dumps(posts).encode())
+    table, before = moodtide("export", "--format", "csv")[0], moodtide("export")[0]
+    moodtide("run", "-", stdin=table.encode())
+    assert moodtide("export")[0] == before
 
 
 def test_topics_and_pruning(moodtide):

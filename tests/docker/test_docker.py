@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 import yaml
 
 from moodtide.store import Store
+from tests.services.grafana import PANELS, expand
 from tests.services.postgres import query
 
 DOCKER = Path(__file__).parents[2] / "docker"
@@ -16,8 +18,9 @@ SERVICES = yaml.safe_load((DOCKER / "compose.yaml").read_text())["services"]
 @pytest.mark.parametrize("name", SERVICES)
 def test_a_service_is_pinned_checked_private_and_has_no_default_password(name):
     service = SERVICES[name]
-    image = service.get("image") or (DOCKER / f"{name}.Dockerfile").read_text().split()[1]
-    assert image.split(":")[1][0].isdigit()
+    recipe = "build" in service and (DOCKER.parent / service["build"]["dockerfile"]).read_text()
+    for image in re.findall(r"FROM (\S+)", recipe) if recipe else [service["image"]]:
+        assert image.split(":")[1][0].isdigit()
     assert service["healthcheck"]["test"]
     assert all(port.startswith("127.0.0.1:") for port in service["ports"])
     for variable, value in service.get("environment", {}).items():
@@ -31,5 +34,7 @@ def test_grafanas_role_can_only_read(postgres):
     with Store(db):
         reader = db.replace("moodtide@", "reader@")
     assert query(reader, "SELECT count(*) FROM posts") == [(0,)]
+    for sql in PANELS.values():
+        query(reader, expand(sql, 0, 60))
     with pytest.raises(psycopg.errors.InsufficientPrivilege):
         query(reader, "DELETE FROM posts")

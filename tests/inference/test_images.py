@@ -71,7 +71,7 @@ BAD = {
     "not an image": ("data:image/png;base64,aGVsbG8=", "not an image"),
     "not base64": ("data:image/png;base64,a", "cannot be read"),
     "missing": ("images/none.jpg", "no such file"),
-    "link": ("https://example.org/a.jpg", "not fetched"),
+    "link": ("file:///a.jpg", "only http"),
     "outside": ("../../../README.md", "outside"),
 }
 

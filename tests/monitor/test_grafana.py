@@ -33,7 +33,7 @@ ANSWERS = {
         (LATE + 120, 0, approx(0), approx(0.7935, abs=1e-4)),
         (LATE + 3540, None, None, None),
     ],
-    "Topics and share of voice": [("Acme", 3, 1, 1, 1, 1)],
+    "Topics and share of voice": [("Acme", 3, 100, 1, 1, 1)],
     "Predicted emoji": [("🙂", 2, 1, 0)],
     "Posts with each emotion": [(2, *[0] * 10)],
     "Alerts": [(LATE + 200, SUMMARY, "seat", "acme #Seat")],

@@ -14,9 +14,8 @@ from moodtide.schemas.corrections import AspectLabel, SarcasmLabel, SentimentLab
 from moodtide.schemas.errors import Refusal
 from moodtide.schemas.events import AccountChange, Deletion
 from moodtide.schemas.labels import POLARITIES
-from moodtide.schemas.tables import SPLIT, counts
+from moodtide.schemas.tables import DAY, GRAINS, HOUR, SPLIT, counts
 from moodtide.store import Store, corrections, erasing, figures, topics, views
-from moodtide.store.counting import DAY, GRAINS, HOUR
 from moodtide.store.database import transaction
 from moodtide.store.figures import Scope
 from tests.store.made_up import START, made_up

@@ -33,7 +33,7 @@ def test_migrations_build_the_declared_tables(store):
     with store.engine.connect() as connection:
         options = {
             "version_table": "moodtide_version",
-            "include_name": lambda name, *_: not str(name).startswith("words"),
+            "include_name": lambda name, *_: not str(name).startswith(("words", "counts_by")),
         }
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, metadata) == []

@@ -15,6 +15,7 @@ from moodtide.inference.bundle import Bundle
 from moodtide.inference.engine import LocalEngine
 from moodtide.inference.graphs import Logits
 from moodtide.inference.images import inline
+from moodtide.inference.pictures import Pictures
 from moodtide.inference.prepare import Prepared, Preparer
 from moodtide.inference.triton import wire
 from moodtide.schemas.errors import BundleError
@@ -30,7 +31,7 @@ class Prepare:
 
     def initialize(self, args: dict[str, str]) -> None:
         self._bundle = _bundle(args)
-        self._prepare = Preparer(self._bundle)
+        self._prepare = Preparer(self._bundle, Pictures())
 
     def execute(self, requests: list[Any]) -> list[Any]:
         return list(map(self._answer, requests))
@@ -110,7 +111,9 @@ class Networks:
             )
             readable = post.has_words or bool(post.images)
             result.sentiment = (
-                self._engine.sentiment(replace(post, emoji=[]), own) if readable else None
+                self._engine.sentiment(replace(post, emoji=[], glyphs=[]), own)
+                if readable
+                else None
             )
         return result.model_dump_json(include=_ALWAYS | wire.PAPERS[name])
 

@@ -20,7 +20,7 @@ PAPERS = {
     "tai_cnn": {"sentiment"},
 }
 
-_FORMAT = 1
+_FORMAT = 2
 _FIELDS = msgspec.msgpack.Decoder(
     tuple[
         str | None,
@@ -31,6 +31,7 @@ _FIELDS = msgspec.msgpack.Decoder(
         list[Window],
         list[str],
         list[str],
+        list[list[float]],
         list[bytes],
     ]
 )
@@ -39,7 +40,7 @@ _FIELDS = msgspec.msgpack.Decoder(
 def pack(post: Prepared, fingerprint: str) -> bytes:
     images = [image.tobytes() for image in post.images]
     plain = post.id, post.text, post.targets, post.lang, post.has_words, post.windows, post.notes
-    return _stamp(fingerprint) + msgspec.msgpack.encode((*plain, post.emoji, images))
+    return _stamp(fingerprint) + msgspec.msgpack.encode((*plain, post.emoji, post.glyphs, images))
 
 
 def unpack(data: bytes, fingerprint: str) -> Prepared:
@@ -48,8 +49,8 @@ def unpack(data: bytes, fingerprint: str) -> Prepared:
     if not data.startswith(stamp):
         raise BundleError(f"the post {MISMATCH}")
     fields = _FIELDS.decode(data[len(stamp) :])
-    images = [np.frombuffer(image, np.uint8).reshape(SIDE, SIDE, 3) for image in fields[8]]
-    return Prepared(*fields[:8], images)
+    images = [np.frombuffer(image, np.uint8).reshape(SIDE, SIDE, 3) for image in fields[9]]
+    return Prepared(*fields[:9], images)
 
 
 def _stamp(fingerprint: str) -> bytes:

@@ -38,7 +38,7 @@ function showRemark(state, overview, contents, topic) {
   const outside = plain && (contents.since < overview.since - 86400 || contents.until > overview.until + 86400);
   const remarks = [
     topic?.unread > 0 && `This topic is still reading the stored posts: about ${number(topic.unread)} to go. `,
-    overview.capped && `These figures are from the last ${number(overview.totals.posts)} matches. Save the text as a topic to count them all. `,
+    overview.capped && `The time was cut to the newest ${number(overview.totals.posts)} matches. Save the text as a topic to count them all. `,
     !overview.totals.posts && "No posts fit these filters. ",
     outside && "Some posts are dated far outside this time. ",
     (outside || (!overview.totals.posts && state.range && state.range !== "all")) && everything,

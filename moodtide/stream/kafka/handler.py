@@ -47,12 +47,12 @@ class Handler:
     def handle(self, batch: list[messages.Message]) -> Tally:
         tally = Tally()
         with tally.timing("parse"):
-            records = list(map(messages.read, batch))
-        positions = [message.position for message in batch]
+            read = [(event, message) for message in batch for event in messages.read(message)]
+        records, positions = [event for event, _ in read], [each.position for _, each in read]
         results = process(records, self.analyzer, self.store, tally, positions, self.backfill)
         outgoing = [
             messages.dead_letter(self.dead_letters, record, message)
-            for record, message in zip(records, batch, strict=True)
+            for record, message in read
             if self.dead_letters and isinstance(record, BadRecord)
         ]
         if self.results:

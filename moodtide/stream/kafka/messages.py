@@ -9,9 +9,12 @@ from typing import Any, NamedTuple
 
 from moodtide.schemas import limits
 from moodtide.schemas.analysis import Analysis
+from moodtide.schemas.events import Event, Skipped
 from moodtide.schemas.position import Position
-from moodtide.schemas.post import CONTENT, BadRecord, Identity, Post, Record, from_json
+from moodtide.schemas.post import CONTENT, BadRecord, Identity, Post
+from moodtide.stream.columns import Layout
 from moodtide.stream.kafka.topics import Topic
+from moodtide.stream.platforms import from_json
 
 # Header names
 POSITION, REASON, SOURCE, LINE, CUT = (
@@ -19,6 +22,7 @@ POSITION, REASON, SOURCE, LINE, CUT = (
 )
 _NOTE_BYTES = 2000
 _KEY_BYTES = 4096
+_AS_IT_IS = Layout()
 
 
 class Message(NamedTuple):
@@ -48,29 +52,32 @@ def received(
     return Message(position, key, value)
 
 
-def read(message: Message) -> Record:
+def read(message: Message) -> list[Event]:
     """Every post comes with an id, the same each time that the message is read."""
-    at, record = message.position, _parse(message.value)
+    at, events = message.position, _parse(message.value)
     if message.fault:
-        record = BadRecord(message.fault, id=record.id)
-    if isinstance(record, BadRecord):
-        source = f"kafka:{at.topic}/{at.partition}"
-        return replace(record, raw=message.value or b"", line=at.offset, source=source)
-    if record.id:
-        return record
-    id_ = hashlib.sha256(f"{at}:{record.digest(CONTENT)}".encode()).hexdigest()[:20]
-    return record.model_copy(update={"id": f"k{id_}"})
+        events = [BadRecord(message.fault, id=getattr(events[0], "id", None))]
+    for number, event in enumerate(events):
+        if isinstance(event, BadRecord):
+            source = f"kafka:{at.topic}/{at.partition}"
+            events[number] = replace(event, raw=message.value or b"", line=at.offset, source=source)
+        elif isinstance(event, Post) and not event.id:
+            id_ = hashlib.sha256(f"{at}:{event.digest(CONTENT)}{number or ''}".encode()).hexdigest()
+            events[number] = event.model_copy(update={"id": f"k{id_[:20]}"})
+    return events
 
 
-def _parse(value: bytes | None) -> Record:
+def _parse(value: bytes | None) -> list[Event]:
     if value is None:
-        return BadRecord("the message is a tombstone: it has no value")
+        return [BadRecord("the message is a tombstone: it has no value")]
     if len(value) > limits.RECORD_BYTES:
-        return BadRecord(f"the record is longer than {limits.RECORD_BYTES >> 20} MB")
+        return [BadRecord(limits.too_long())]
+    if value.isspace():  # a keep-alive of X's stream
+        return [Skipped()]
     try:
-        return from_json(value.decode("utf-8-sig"))
+        return from_json(value.decode("utf-8-sig"), _AS_IT_IS)[1]
     except UnicodeDecodeError:
-        return BadRecord("the message is not valid UTF-8")
+        return [BadRecord("the message is not valid UTF-8")]
 
 
 def key_of(identity: Identity) -> bytes:

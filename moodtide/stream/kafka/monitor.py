@@ -10,6 +10,7 @@ import prometheus_client as prometheus
 from prometheus_client.exposition import ThreadingWSGIServer
 
 from moodtide.schemas.errors import MoodtideError
+from moodtide.schemas.events import OUTCOMES
 from moodtide.schemas.labels import STATUSES
 from moodtide.stream.pipeline import Tally
 
@@ -23,7 +24,7 @@ _healthy = prometheus.Gauge("moodtide_healthy", "1 while /health answers 200.")
 
 
 def count(tally: Tally) -> None:
-    for status in STATUSES:
+    for status in *STATUSES, *OUTCOMES:
         _posts.labels(status).inc(tally.statuses[status])
     _skipped.inc(tally.already_stored)
     for stage, seconds in tally.seconds.items():

@@ -3,14 +3,15 @@
 import io
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from PIL import Image
 
-from moodtide.inference.images import BadImage, inline, is_inline, is_link, load_image, read_image
-from moodtide.schemas.post import BadRecord, Post, Record
+from moodtide.inference.images import BadImage, inline, load_image, read_image
+from moodtide.schemas.events import Change, Event, Skipped
+from moodtide.schemas.post import BadRecord, Post, is_inline, is_link
 from moodtide.stream.kafka import messages
 from moodtide.stream.kafka.sender import Sender
 from moodtide.stream.kafka.topics import Topic
@@ -27,11 +28,19 @@ class Publisher:
     image_root: Path | None
     images: bool = True
 
-    def publish(self, batch: Iterable[Record], counts: Counter[str]) -> None:
-        """Counts each record as `sent` or `rejected`, and those that were `shrunk` as well."""
-        self.sender.send(self._message(record, counts) for record in batch)
+    def publish(self, batch: Sequence[Event], counts: Counter[str]) -> None:
+        """Counts each as `sent`, `skipped` or `rejected`, and those that were `shrunk` as well."""
+        wanted = [event for event in batch if not isinstance(event, Skipped)]
+        counts["skipped"] += len(batch) - len(wanted)
+        self.sender.send(self._message(record, counts) for record in wanted)
 
-    def _message(self, record: Record, counts: Counter[str]) -> messages.Outgoing:
+    def _message(
+        self, record: Post | BadRecord | Change, counts: Counter[str]
+    ) -> messages.Outgoing:
+        if isinstance(record, Change):
+            counts["sent"] += 1
+            key = messages.key_of(record.identity)
+            return messages.Outgoing(self.topic.name, record.model_dump_json().encode(), key, [])
         if isinstance(record, Post):
             value = self._fitted(record, counts)
             if len(value) <= self.topic.room:
@@ -48,10 +57,11 @@ class Publisher:
         return messages.dead_letter(self.dead_letters, record)
 
     def _fitted(self, post: Post, counts: Counter[str]) -> bytes:
-        if not (post.images and self.images):
-            return messages.post_value(
-                post.model_copy(update={"images": []}) if post.images else post
-            )
+        if not self.images and (post.images or post.custom_emoji):
+            bare = {"images": [], "custom_emoji": dict.fromkeys(post.custom_emoji, "")}
+            post = post.model_copy(update=bare)
+        if not post.images:
+            return messages.post_value(post)
         value = self._with_images(post, self._whole)
         if len(value) > self.topic.room:
             value = self._with_images(post, self._shrunk)

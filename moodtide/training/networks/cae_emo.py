@@ -6,6 +6,8 @@ from torch import Tensor, nn
 
 from moodtide.training.networks.layers import EMOJI_WIDTH, HIDDEN, mean_pool, silent
 
+CODE_SCALE = 0.3  # so that 32 numbers of look do not drown 11 of emotion
+
 
 class GlyphEncoder(nn.Module):
     """Four convolution and pooling stages: (B, 3, 32, 32) to 2 x 2 x 8 = 32 numbers."""
@@ -21,6 +23,18 @@ class GlyphEncoder(nn.Module):
     def forward(self, glyphs: Tensor) -> Tensor:
         codes: Tensor = self.stages(glyphs)
         return codes
+
+
+class CustomEmoji(nn.Module):
+    """RGB bytes (B, 32, 32, 3) to codes like those in the bundle's table."""
+
+    def __init__(self, encoder: GlyphEncoder) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        codes: Tensor = self.encoder(pixels.permute(0, 3, 1, 2).float() / 255)
+        return CODE_SCALE * codes
 
 
 def glyph_decoder() -> nn.Sequential:

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.services import feeds
 from tests.services.broker import PASSWORD, USER
-from tests.services.process import free_port
+from tests.services.process import MOODTIDE, Process, free_port
+from tests.stream.payloads import jetstream
 
 
 def test_a_posts_versions_share_a_partition_in_order(service):
@@ -17,11 +19,41 @@ def test_a_posts_versions_share_a_partition_in_order(service):
 
 
 def test_a_bad_line_becomes_a_dead_letter(service):
-    summary = service.publish({"text": "Good"}, {"body": "Misnamed"})
+    summary = service.publish({"text": "Good"}, {"words": "Misnamed"})
     assert "Sent 1" in summary
     assert "1 were rejected" in summary
     (letter,) = service.dead_letters()
-    assert (letter["line"], json.loads(letter["record"])) == ("2", {"body": "Misnamed"})
+    assert (letter["line"], json.loads(letter["record"])) == ("2", {"words": "Misnamed"})
+
+
+def test_a_feed_and_other_producers_payloads_reach_the_store(service):
+    events = [jetstream(1, text="one"), jetstream(2, text="two"), jetstream(2, "delete")]
+    page = {"data": [{"id": id_, "text": id_} for id_ in "34"], "meta": {}}
+    worker = service.worker()
+    with feeds.jetstream(events, []) as address:
+        command = "publish", "bluesky", "--feed-url", f"ws://{address}"
+        with Process(*MOODTIDE, *command, **service.variables) as publish:
+            worker.handled(3)
+            assert publish.stop() == 0
+    service.produce(
+        page, b"\r\n", {"limit": {"track": 1}}, {"data": {"delete": {"tweet": {"id": "3"}}}}
+    )
+    worker.handled(8)
+    assert worker.metric("moodtide_posts_total", status="skipped") >= 2
+    service("replay")
+    assert [post.text for post, _ in service.stored().values()] == ["one", "4"]
+    assert service.dead_letters() == []
+
+
+def test_a_running_worker_takes_up_a_new_topic(service):
+    worker = service.worker()
+    service.produce({"id": "1", "text": "I love zentrio"})
+    worker.handled(1)
+    service("topics", "add", "Z", "zentrio")
+    service.produce({"id": "2", "text": "I hate zentrio"})
+    worker.handled(2)
+    assert [(a.kind, a.label) for a in service.stored()["2"][1].aspects] == [("target", "negative")]
+    assert service("topics", "list")[0] == "Z\t2\tzentrio\n"
 
 
 def test_images_too_large_for_a_message(service, analyzer, tmp_path):

@@ -26,9 +26,14 @@ def upgrade() -> None:
     _posts()
     _figures()
     _alerts()
+    by_size = (
+        "CREATE INDEX counts_by_size ON counts (topic, kind, grain, size, time, lang, platform"
+    )
     if op.get_bind().dialect.name == "sqlite":
+        op.execute(f"{by_size}, posts, negative, neutral, positive)")  # so that it alone is read
         op.execute("CREATE VIRTUAL TABLE words USING fts5(terms, tokenize = ascii)")
         return
+    op.execute(f"{by_size})")
     op.execute(
         "CREATE TABLE words (rowid bigint PRIMARY KEY REFERENCES posts ON DELETE CASCADE,"
         " terms tsvector NOT NULL)"
@@ -104,7 +109,6 @@ def _figures() -> None:
         sa.Column("grain", sa.Integer, primary_key=True),
         *counted(sa.Integer, keyed=True),
         sa.Column("size", sa.SmallInteger, nullable=False),
-        sa.Index("counts_by_size", "topic", "kind", "grain", "size", "time", "lang", "platform"),
         sqlite_with_rowid=False,
     )
     op.create_table("revision", sa.Column("number", sa.BigInteger, nullable=False))

@@ -1,19 +1,25 @@
-import io
+import gzip
 import json
+from contextlib import suppress
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from moodtide.schemas import limits
 from moodtide.schemas.errors import SourceError
+from moodtide.schemas.events import Event
 from moodtide.schemas.post import BadRecord, Post
-from moodtide.stream.files import HEAD_BYTES, InputFormat, read_records
+from moodtide.stream.readers import documents
+from moodtide.stream.readers.files import InputFormat
+from tests.stream.readers.reading import read
 
 TEXTS = ["这个手机的电池太差了", "Love it 😍", "服务很好，下次还来", "one\u2028post"]
 FILES = {
     "a.txt": "\n".join(TEXTS) + "\n",
     "a.jsonl": "".join(json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in TEXTS),
+    "a.json": json.dumps([{"text": text} for text in TEXTS], ensure_ascii=False, indent=1),
+    "b.json": json.dumps({"posts": [{"Content": text} for text in TEXTS]}, ensure_ascii=False),
 }
 SAVED = {
     "as is": str.encode,
@@ -23,12 +29,9 @@ SAVED = {
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
     "CR": lambda text: text.replace("\n", "\r").encode(),
     "empty rows": lambda text: ("\n" + text.replace("\n", "\n \n\n")).encode(),
+    "gzip": lambda text: gzip.compress(text.encode()),
     "no last line end": lambda text: text.rstrip("\n").encode(),
 }
-
-
-def read(data, name="standard input", **options):
-    return list(read_records(io.BufferedReader(io.BytesIO(data), HEAD_BYTES), name, **options))
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -88,24 +91,66 @@ def test_a_file_that_has_grown_keeps_its_ids():
     assert read(b"one\ntwo\nthree\n")[:2] == read(b"one\ntwo\n")
 
 
+def test_an_id_is_the_one_that_release_0_1_gave():
+    assert read(b'{"text": "hi", "url": "https://a.example"}')[0].id == "mef37f896f53b7b3333be"
+
+
 @pytest.mark.parametrize(
-    ("data", "name"),
+    ("data", "why"),
     [
-        (b"id,text\n1,hi\n", "a.CSV"),
-        (b'[{"text": "hi"}]', "-"),
-        (b'{\r\n "text": "hi"\r\n}', "a.json"),
+        (b"\xd0\xcf\x11\xe0", "Save it as .xlsx"),
+        (b"\x89PNG", "an image"),
+        (b"PK\3\4", "no xlsx file"),
+        (b"PAR1\x15", "no Parquet file"),
+        (gzip.compress(b"one\ntwo\n")[:-6], "cut off"),
     ],
 )
-def test_other_formats_are_refused_not_misread(data, name):
-    with pytest.raises(SourceError, match="one post a line"):
-        read(data, name)
+def test_other_formats_are_refused_not_misread(data, why):
+    with pytest.raises(SourceError, match=why):
+        read(data)
 
 
-def test_text_that_looks_a_little_like_json_is_text():
-    assert [post.text for post in read("[哈哈]好\n{hugs} to all\n".encode())] == [
-        "[哈哈]好",
-        "{hugs} to all",
-    ]
+@pytest.mark.parametrize(
+    "text", ["[哈哈]好\n{hugs} to all", "Like, comment, share\nNo, thanks", "text\nme later"]
+)
+def test_text_that_looks_a_little_like_another_format_is_text(text):
+    assert [post.text for post in read(text.encode())] == text.split("\n")
+
+
+def test_one_bad_item_of_an_array_costs_only_itself(monkeypatch):
+    monkeypatch.setattr(limits, "RECORD_BYTES", 2**20)
+    items = "{oops}", json.dumps({"text": '\\"]}' * 2**19}), "[" * 9999 + "]" * 9999, "7"
+    data = '[{"text": "a"},\n' + ",\n".join(items) + ',\n{"text": "b"},\n{"text": "cut'
+    first, *bad, last, cut = read(data.encode())
+    assert (first.text, last.text, cut.line) == ("a", "b", 7)
+    for record, why in zip(bad, ["not valid JSON", "longer", "nested", "object"], strict=True):
+        assert why in record.reason
+
+
+@given(
+    st.lists(st.text('"\\[]{},\n好a'), min_size=1), st.integers(1, 9), st.sampled_from([None, 1])
+)
+def test_an_array_is_cut_alike_wherever_its_chunks_end(texts, chunk, indent):
+    data = json.dumps([{"text": text, "more": [{}, [text]]} for text in texts], indent=indent)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(documents, "_CHUNK", chunk)
+        assert [post.text for post in read(data.encode())] == texts
+
+
+PIECES = [
+    *(b"id,text,date\n", b'[{"', b'{"data":', b"PK\3\4", b"PAR1\x15", b"\x1f\x8b", b"\xff\xfe"),
+    *(b"event: update\ndata:", b'"', b",", b"\n", b"\r", b"\t", b"\0", b"}", b"01/02/2027", b"\\"),
+]
+
+
+@settings(max_examples=400)
+@given(
+    st.lists(st.sampled_from(PIECES) | st.binary(max_size=4), max_size=12),
+    st.sampled_from(["a", "a.csv", "a.json"]),
+)
+def test_no_bytes_crash_a_reader(pieces, name):
+    with suppress(SourceError):
+        assert all(isinstance(event, Event) for event in read(b"".join(pieces), name))
 
 
 values = st.recursive(
@@ -122,7 +167,7 @@ objects = st.dictionaries(st.sampled_from(list(Post.model_fields)), values).map(
 
 @given(
     st.lists(objects | st.binary().map(lambda data: b"x" + data.translate(None, b"\r\n"))),
-    st.sampled_from(InputFormat),
+    st.sampled_from([InputFormat.JSONL, InputFormat.TEXT]),
 )
 def test_every_line_becomes_exactly_one_record(lines, form):
     assert len(read(b"\n".join(lines), form=form, encoding="utf-8")) == len(lines)

@@ -1,0 +1,7 @@
+apiVersion: 1
+providers:
+  - name: Moodtide
+    folder: Moodtide
+    type: file
+    options:
+      path: /etc/moodtide/dashboards

@@ -1,0 +1,101 @@
+"""Excel workbooks and Parquet files."""
+
+import logging
+import struct
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import IO, Any
+
+from moodtide.schemas.errors import SourceError
+from moodtide.schemas.events import Entry
+from moodtide.stream.columns import Layout
+from moodtide.stream.readers import tables
+from moodtide.stream.readers.tables import Row
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def _damage(name: str, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except SourceError:
+        raise
+    except Exception as error:  # on damaged data, these libraries raise many kinds
+        raise SourceError(f"{name} is damaged, or is no {kind} file: {error}") from error
+
+
+def xlsx(file: IO[bytes], name: str, layout: Layout) -> Iterator[Entry]:
+    """Every visible sheet that has a column of text."""
+    from openpyxl.reader.excel import ExcelReader
+
+    warnings.filterwarnings("ignore", module="openpyxl")  # of styles, which are not read
+    with _damage(name, "xlsx"), tempfile.TemporaryFile() as texts, tempfile.TemporaryFile() as ends:
+        reader: Any = ExcelReader(file, read_only=True, data_only=True, keep_links=False)
+        reader.read_strings = lambda: setattr(
+            reader, "shared_strings", _Strings(reader, texts, ends)
+        )
+        reader.read()
+        sheets = []
+        for sheet in (each for each in reader.wb.worksheets if each.sheet_state == "visible"):
+            sheet.reset_dimensions()  # some programs write wrong ones
+            rows = (Row(*each) for each in enumerate(sheet.iter_rows(values_only=True), 1))
+            if top := list(islice(rows, tables.TITLE_ROWS)):
+                has_text = max(tables.fit(row.cells, layout) for row in top)[0]
+                sheets.append((has_text, f"{name}, sheet {sheet.title}", chain(top, rows)))
+        for at, (has_text, title, all_rows) in enumerate(sheets):
+            if has_text or not (at or any(each[0] for each in sheets)):
+                yield from tables.read(all_rows, title, layout)
+            else:
+                log.warning("%s has no column of text, and is passed over.", title)
+
+
+class _Strings:
+    """A workbook keeps all its text in one list. openpyxl would hold that in memory."""
+
+    def __init__(self, reader: Any, texts: IO[bytes], ends: IO[bytes]) -> None:
+        from openpyxl.utils.escape import unescape
+        from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+        from openpyxl.xml.functions import iterparse
+
+        self._texts, self._ends, space = texts, ends, f"{{{SHEET_MAIN_NS}}}"
+        ends.write(struct.pack("q", 0))
+        if part := reader.package.find(SHARED_STRINGS):
+            nodes = iterparse(reader.archive.open(part.PartName[1:]), ["start", "end"])
+            _, root = next(nodes)
+            for event, node in nodes:
+                if event == "end" and node.tag == f"{space}si":
+                    runs = node.findall(f"{space}t") or node.findall(f"{space}r/{space}t")
+                    text = unescape("".join(run.text or "" for run in runs))
+                    texts.write(text.replace("\r\n", "\n").encode(errors="replace"))
+                    ends.write(struct.pack("q", texts.tell()))
+                    root.clear()
+
+    def __getitem__(self, index: int) -> str:
+        self._ends.seek(8 * index)
+        start, end = struct.unpack("2q", self._ends.read(16))
+        self._texts.seek(start)
+        return self._texts.read(end - start).decode()
+
+
+def parquet(file: IO[bytes], name: str, layout: Layout) -> Iterator[Entry]:
+    import pyarrow
+    import pyarrow.parquet
+
+    def plain(column: Any) -> Any:
+        if pyarrow.types.is_timestamp(column.type):  # a datetime has no nanoseconds
+            column = column.cast(pyarrow.timestamp("us", column.type.tz), safe=False)
+        return column.to_pylist()
+
+    with _damage(name, "Parquet"):
+        table = pyarrow.parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+        names = table.schema_arrow.names
+        batches = table.iter_batches(500, use_threads=False)
+        rows = (cells for each in batches for cells in zip(*map(plain, each.columns), strict=True))
+        numbered = (
+            (Row(*each), dict(zip(names, each[1], strict=True))) for each in enumerate(rows, 1)
+        )
+        yield from tables.records(numbered, names, name, layout)
