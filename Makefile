@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CORPORA ?= $(error Set CORPORA to the corpora folder)
 
-.PHONY: demo test lint faults bench bench-service soak
+.PHONY: demo test lint faults bench bench-service bench-input bench-dashboard bench-alerts soak
 
 demo: .venv/base
 	$(BIN)/moodtide demo
@@ -24,6 +24,15 @@ bench: .venv/dev
 
 bench-service: .venv/dev
 	$(BIN)/python -m benchmarks.service $(CORPORA)
+
+bench-input: .venv/dev
+	$(BIN)/python -m benchmarks.readers $(CORPORA)
+
+bench-dashboard: .venv/dev
+	$(BIN)/python -m benchmarks.dashboard $(CORPORA)
+
+bench-alerts: .venv/dev
+	$(BIN)/python -m benchmarks.alerts
 
 soak: .venv/dev
 	$(BIN)/python -m benchmarks.soak $(CORPORA)

@@ -9,7 +9,6 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from itertools import cycle, product
 from pathlib import Path
 
@@ -72,7 +71,7 @@ def page_views(server: Server, waits: Waits) -> None:
         with timed(waits, "overview"):
             overview = server.get("overview", **filters, **edges)
         view = filters | {name: overview[name] for name in ("since", "until")}
-        for path in "aspects", "comparison", "alerts", "posts":
+        for path in "aspects", "rising", "comparison", "alerts", "posts":
             with timed(waits, path):
                 server.get(path, **view)
         with timed(waits, "posts behind a bar"):
@@ -100,16 +99,12 @@ def until_shown(server: Server, waits: Waits) -> None:
     """From the commit of a post until it stands in the open page's list."""
     with chromium() as browser:
         page = browser.new_page()
-        page.goto(f"{server.address}/?range=30d&platform=x")
+        page.goto(server.address)
         page.wait_for_selector(".post")
         for number in range(20):
             time.sleep(0.07 * number)
-            hour_ends = datetime.now(UTC).replace(minute=59, second=59)  # so it is the first listed
-            post = {
-                "text": f"Marker {time.time_ns()}",
-                "platform": "x",
-                "created_at": str(hour_ends),
-            }
+            first = time.time() + 3 * HOUR  # later than the store's last post
+            post = {"text": f"Marker {time.time_ns()}", "platform": "x", "created_at": first}
             server.http.post("/api/posts", json=post).raise_for_status()
             with timed(waits, "A stored post, until the page shows it"):
                 page.get_by_text(post["text"]).wait_for()

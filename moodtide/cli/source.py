@@ -99,7 +99,7 @@ class Reading:
 
     def layout(self) -> Layout:
         given = {"text": self.text_column, "id": self.id_column, "created_at": self.time_column}
-        day_first = self.date_order and self.date_order is DateOrder.DMY
+        day_first = self.date_order is DateOrder.DMY if self.date_order else None
         chosen = tuple((name, column) for name, column in given.items() if column is not None)
         return Layout(chosen, Clock(self.zone or Clock.zone, day_first), self.platform)
 
@@ -144,11 +144,13 @@ class Source:
 
     def _read(self, progress: bool) -> Iterator[list[Entry]]:
         size = sum(path.stat().st_size for path in self._files)
-        units = {"total": size, "unit": "B", "unit_scale": True} if size else {"unit": " records"}
+        units: dict[str, Any] = (
+            {"total": size, "unit": "B", "unit_scale": True} if size else {"unit": " records"}
+        )
         folders = (
             groupby(self._files, lambda path: path.parent) if self._files else [(None, [None])]
         )
-        with tqdm(**units, delay=1, leave=False, disable=None if progress else True) as bar:  # type: ignore[call-overload]
+        with tqdm(**units, delay=1, leave=False, disable=None if progress else True) as bar:
             for folder, paths in folders:
                 self.image_root = self._reading.image_root or folder
                 for batch in batches(chain.from_iterable(map(self._entries, paths))):

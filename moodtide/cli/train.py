@@ -9,14 +9,12 @@ from typing import Annotated
 import typer
 
 from moodtide.cli import options
+from moodtide.cli.run import SAMPLE
 from moodtide.schemas.errors import MoodtideError, needs_extra
 
-Corpora = Annotated[
-    Path,
-    options.setting(
-        "corpora", "The corpora folder; see docs/training.md.", exists=True, file_okay=False
-    ),
-]
+_CORPORA = options.setting(
+    "corpora", "The corpora folder; see docs/training.md.", exists=True, file_okay=False
+)
 
 
 class Split(StrEnum):
@@ -25,8 +23,14 @@ class Split(StrEnum):
 
 
 def train(
-    corpora: Corpora,
     out: Annotated[Path, options.setting("out", "A new folder for the bundle.", file_okay=False)],
+    labels: Annotated[
+        Path | None,
+        options.setting(
+            "labels", "Adapt a bundle to this file's labels.", exists=True, dir_okay=False
+        ),
+    ] = None,
+    corpora: Annotated[Path | None, _CORPORA] = None,
     start: Annotated[
         str | None,
         options.setting("from", "Continue from this bundle's folder, or from 'shipped'."),
@@ -47,8 +51,11 @@ def train(
     """Make a bundle. Started again with the same settings, it goes on from its last checkpoint."""
     from moodtide.inference.bundle import SHIPPED
 
+    if bool(labels) == bool(corpora):
+        raise typer.BadParameter("Give --labels or --corpora.")
     with needs_extra("train"):
-        from moodtide.training import stages
+        from moodtide.training import adapt, stages
+        from moodtide.training.labels import read_labels
         from moodtide.training.recipe import Recipe
 
     try:
@@ -56,12 +63,19 @@ def train(
     except ValueError as error:
         raise MoodtideError(f"{recipe} is not a recipe: {error}") from error
     base = None if start is None else SHIPPED if start == "shipped" else Path(start)
-    version = stages.train(corpora, out, chosen, base, glyphs or [])
+    if labels:
+        anchors = [json.loads(line).get("text", "") for line in SAMPLE.read_bytes().splitlines()]
+        version, scores = adapt.adapt([*read_labels(labels)], anchors, base or SHIPPED, out, chosen)
+        print("| Held-out labels | Count | Right before, % | After |\n|---|---|---|---|")
+        for each in scores:
+            print(f"| {each.what} | {each.count} | {each.before:.1f} | {each.after:.1f} |")
+    elif corpora:
+        version = stages.train(corpora, out, chosen, base, glyphs or [])
     print(f"Bundle {version} is in {out}. Use it with --models.")
 
 
 def evaluate(
-    corpora: Corpora,
+    corpora: Annotated[Path, _CORPORA],
     models: options.Models = None,
     split: Annotated[
         Split, options.setting("split", "Choose on dev; publish from test.")

@@ -132,9 +132,16 @@ def overview(use: Use, filters: Annotated[ChartFilters, Query()]) -> reports.Ove
 
 @router.get("/aspects", tags=["Figures"])
 def aspects(use: Use, filters: Annotated[AspectFilters, Query()]) -> reports.Aspects:
-    """Top and rising aspects, and the top predicted emoji."""
+    """The top aspects, and the top predicted emoji."""
     with use.reading() as connection:
         return reports.aspects(connection, filters, filters.by)
+
+
+@router.get("/rising", tags=["Figures"])
+def rising(use: Use, filters: Annotated[Filters, Query()]) -> reports.Risers:
+    """The aspects that grew most surely from the period before."""
+    with use.reading() as connection:
+        return reports.rising(connection, filters)
 
 
 @router.get("/comparison", tags=["Figures"])

@@ -38,7 +38,7 @@ def dashboards(datasource: str) -> list[Dashboard]:
     source = kinds.DataSourceRef(type_val=_POSTGRES, uid=datasource)
     labels = _choice("sentiment", "Sentiment", [*POLARITIES, "unscored"])
     aspect = board.TextBoxVariable("aspect").label("Aspect").default_value("")
-    pages = (
+    pages: tuple[tuple[str, str, list[Any], list[Any]], ...] = (
         ("overview", "Overview", _overview(), _filters(source)),
         ("aspects", "Aspects", _aspects(), [*_filters(source), aspect]),
         ("posts", "Posts", [_table("Latest posts", queries.latest_posts(), 24, 22)],

@@ -70,9 +70,13 @@ class Overview(Range):
 
 class Aspects(Range):
     top: list[Named]
-    rising: list[Rising]
-    rising_since: int = Field(description="Compared with the same length of time before this.")
     emoji: list[Named]
+
+
+class Risers(Range):
+    """`since` is compared with the same length of time before it."""
+
+    rising: list[Rising]
 
 
 class Voice(Named):
@@ -106,28 +110,27 @@ def overview(connection: sa.Connection, filters: Filters, offset: int) -> Overvi
 
 def aspects(connection: sa.Connection, filters: Filters, by: str) -> Aspects:
     scope, edges = _view(connection, filters)
-    recent = scope
+    top = _rows(connection, figures.top(scope, "aspect", _SHOWN, by))
+    return Aspects(**edges, top=top, emoji=_rows(connection, figures.top(scope, "emoji", _SHOWN)))
+
+
+def rising(connection: sa.Connection, filters: Filters) -> Risers:
+    """Where nothing came before the range, its second half is compared with its first."""
+    scope, edges = _view(connection, filters)
     if scope.keys is not None or not connection.scalar(figures.totals(_before(scope), ["posts"])):
         half = (scope.until - scope.since) // 2
-        recent = replace(
-            scope, since=scope.until - round_down(half, HOUR if half > DAY else MINUTE)
-        )
+        scope = replace(scope, since=scope.until - round_down(half, HOUR if half > DAY else MINUTE))
+    found = _rows(connection, figures.rising(scope, _before(scope), _SHOWN))
+    return Risers(**edges | {"since": scope.since}, rising=found)
 
-    def rows(query: figures.Select) -> list[Any]:
-        return [dict(row) for row in connection.execute(query).mappings()]
 
-    return Aspects(
-        **edges,
-        top=rows(figures.top(scope, "aspect", _SHOWN, by)),
-        rising=rows(figures.rising(recent, _before(recent), _SHOWN)),
-        rising_since=recent.since,
-        emoji=rows(figures.top(scope, "emoji", _SHOWN)),
-    )
+def _rows(connection: sa.Connection, query: figures.Select) -> list[Any]:
+    return [dict(row) for row in connection.execute(query).mappings()]
 
 
 def comparison(connection: sa.Connection, filters: Filters, offset: int) -> Comparison:
     scope, edges = _view(connection, filters.model_copy(update={"topic": None}))
-    rows = connection.execute(figures.by_topic(scope)).mappings().all()
+    rows = _rows(connection, figures.by_topic(scope))
     voices = [Voice(**row) for row in rows]
     step = _step(scope, sum(each.posts for each in voices), _MOST_POINTS // 3)
     for voice, row in zip(voices[:_COMPARED], rows, strict=False):

@@ -58,7 +58,7 @@ def _readings(text: str, day_first: bool | None) -> set[datetime]:
     if _TWITTER.fullmatch(text):
         return {parsedate_to_datetime(text)}
     if date := _YEAR_FIRST.match(text):
-        return {_on(*map(int, date.groups()), text[date.end() :])}
+        return {_on(int(date[1]), int(date[2]), int(date[3]), text[date.end() :])}
     if date := YEAR_LAST.match(text):
         first, second, year = int(date[1]), int(date[3]), int(date[4])
         year += 0 if len(date[4]) == 4 else 2000

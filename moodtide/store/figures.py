@@ -112,7 +112,9 @@ def _parts(
         return [part(scope.facts(), scope.since, scope.until, sa.true())]
     wanted = list(pieces or scope.pieces())
     filled = [piece for piece in wanted if not isinstance(piece[1], int) or piece[1] < piece[2]]
-    return [part(counts, *edges, counts.c.grain == grain) for grain, *edges in filled or wanted]
+    return [
+        part(counts, start, end, counts.c.grain == grain) for grain, start, end in filled or wanted
+    ]
 
 
 def _sums(rows: sa.FromClause, measures: Sequence[str]) -> Iterator[sa.Label[int]]:
@@ -155,9 +157,12 @@ def by_topic(scope: Scope) -> Select:
 
 def top(scope: Scope, kind: str, limit: int, measure: str = "posts") -> Select:
     """The aspects or emoji with most posts, or most of one sentiment."""
-    rough = _rough(scope, kind, measure)
-    best = sa.select(rough.c.name).order_by(rough.c[measure].desc(), rough.c.name)
-    exact = _exact(scope, kind, best.limit(_SHORTLIST * limit).cte(), SPLIT)
+    names = None
+    if scope.keys is None:
+        rough = _rough(scope, kind, measure)
+        best = sa.select(rough.c.name).order_by(rough.c[measure].desc(), rough.c.name)
+        names = best.limit(_SHORTLIST * limit).cte()
+    exact = _exact(scope, kind, SPLIT, names)
     query = exact.select().where(exact.c[measure] > 0)
     return query.order_by(exact.c[measure].desc(), exact.c.name).limit(limit)
 
@@ -166,24 +171,33 @@ def rising(scope: Scope, before: Scope, limit: int) -> Select:
     """The aspects that grew most surely from `before`, a period of the same length."""
 
     def ranked(now: sa.Subquery, then: sa.Subquery, count: int) -> Select:
-        new, old = now.c.posts, sa.func.coalesce(then.c.posts, 0)
-        surprise = sa.cast(new - old, sa.Double) * (new - old) / sa.cast(new + old, sa.Double)
-        query = sa.select(now, old.label("before"))
-        query = query.outerjoin_from(now, then, now.c.name == then.c.name)
-        return (
-            query.where(new > old, surprise >= 3).order_by(surprise.desc(), now.c.name).limit(count)
+        # Not a join, which a planner that expects few names would make as a loop within a loop.
+        measures, zero = (
+            [each for each in now.c if each.name != "name"],
+            sa.literal_column("0", sa.Integer),
         )
+        both = sa.union_all(
+            sa.select(now.c.name, *measures, zero.label("before")),
+            sa.select(then.c.name, *(zero.label(each.name) for each in measures), then.c.posts),
+        ).subquery()
+        sums = (
+            sa.select(both.c.name, *_sums(both, both.c.keys()[1:])).group_by(both.c.name).subquery()
+        )
+        new, old = sums.c.posts, sums.c.before
+        surprise = sa.cast(new - old, sa.Double) * (new - old) / sa.cast(new + old, sa.Double)
+        query = sums.select().where(new > old, surprise >= 3)
+        return query.order_by(surprise.desc(), sums.c.name).limit(count)
 
-    rough = (_rough(each, "aspect", "posts") for each in (scope, before))
-    names = ranked(*rough, _SHORTLIST * limit).cte()  # type: ignore[call-arg]
-    now, then = _exact(scope, "aspect", names, SPLIT), _exact(before, "aspect", names, ["posts"])
+    names = None
+    if scope.keys is None:
+        now, then = (_rough(each, "aspect", "posts") for each in (scope, before))
+        names = ranked(now, then, _SHORTLIST * limit).cte()
+    now, then = _exact(scope, "aspect", SPLIT, names), _exact(before, "aspect", ["posts"], names)
     return ranked(now, then, limit)
 
 
 def _rough(scope: Scope, kind: str, measure: str) -> sa.Subquery:
     """Sums of the largest counts. A long range has millions of names that came up only once."""
-    if scope.keys is not None:
-        return summed(scope, kind, ["name"], [measure], lambda _: []).subquery()
 
     def of_size(size: int) -> list[Select]:
         return _parts(scope, kind, ["name", measure], lambda table: [table.c.size == size])
@@ -194,9 +208,9 @@ def _rough(scope: Scope, kind: str, measure: str) -> sa.Subquery:
     return sa.select(rows.c.name, *_sums(rows, [measure])).group_by(rows.c.name).subquery()
 
 
-def _exact(scope: Scope, kind: str, names: sa.CTE, measures: Sequence[str]) -> sa.Subquery:
+def _exact(scope: Scope, kind: str, measures: Sequence[str], names: sa.CTE | None) -> sa.Subquery:
     def listed(table: sa.FromClause) -> list[sa.ColumnElement[bool]]:
-        return [one_of(table.c.name, sa.select(names.c.name))]
+        return [] if names is None else [one_of(table.c.name, sa.select(names.c.name))]
 
     return summed(scope, kind, ["name"], measures, listed).subquery()
 

@@ -42,25 +42,20 @@ class Stored(NamedTuple):
 
 
 def find(connection: sa.Connection, identities: Collection[Identity]) -> dict[Identity, Stored]:
-    columns = posts.c["platform", "id", "key", "digest", "model_version", "live"]
-    query = sa.select(*columns, posts.c.edited_at, posts.c.kafka_position, ARRIVED).where(
+    columns = posts.c["platform", "id", "key", "digest", "model_version", "live", "edited_at"]
+    query = sa.select(*columns, posts.c.kafka_position, ARRIVED.label("arrived")).where(
         among(posts.c.platform, {platform for platform, _ in identities}),
         among(posts.c.id, {id_ for _, id_ in identities}),
     )
-    return {
-        (platform, id_): Stored(
-            key,
-            digest,
-            model,
-            Version(edited and rows.in_utc(edited), Position.parse(at) if at else None),
-            rows.in_utc(arrived),
-            live,
-        )
-        for platform, id_, key, digest, model, live, edited, at, arrived in connection.execute(
-            query
-        )
-        if (platform, id_) in identities
-    }
+    found = {}
+    for row in connection.execute(query):
+        place = Position.parse(row.kafka_position) if row.kafka_position else None
+        version = Version(row.edited_at and rows.in_utc(row.edited_at), place)
+        if (row.platform, row.id) in identities:
+            found[row.platform, row.id] = Stored(
+                row.key, row.digest, row.model_version, version, rows.in_utc(row.arrived), row.live
+            )
+    return found
 
 
 def analyses(connection: sa.Connection, keys: Collection[int]) -> dict[int, Analysis]:

@@ -15,7 +15,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import TSQUERY, TSVECTOR
 
 from moodtide.schemas.errors import Refusal
-from moodtide.schemas.post import Post
+from moodtide.schemas.post import Identity, Post
 from moodtide.schemas.tables import DAY, HOUR
 from moodtide.store import dialects
 from moodtide.store.rows import Row
@@ -42,7 +42,7 @@ def _digests(text: str) -> list[str]:
     return list(map(_digest, _WORD.findall(text.lower(), concurrent=False)))
 
 
-def name_word(platform: str, name: str) -> str:
+def name_word(platform: str, name: str | None) -> str:
     return _digest.__wrapped__(f"{platform}\0{name}")
 
 
@@ -89,7 +89,7 @@ def matches(
     return _matches(connection, both.join([_written(query, postgres), *tags]))
 
 
-def naming(connection: sa.Connection, names: Iterable[tuple[str, str]]) -> sa.Select[int]:
+def naming(connection: sa.Connection, names: Iterable[Identity]) -> sa.Select[int]:
     """The keys of posts that may have one of these accounts or other ids, by platform."""
     joint = " | " if dialects.is_postgres(connection) else " OR "
     wanted = joint.join(name_word(*name) for name in names)

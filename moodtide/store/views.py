@@ -26,24 +26,28 @@ Text = Annotated[str, AfterValidator(storable)]
 
 
 class Filters(BaseModel):
-    since: Time | None = Field(None, description="Taken down to the minute.")
-    until: Time | None = Field(None, description="Taken up to the minute, and left out.")
-    topic: Text | None = Field(None, description="A saved topic's name.")
+    since: Time | None = Field(default=None, description="Taken down to the minute.")
+    until: Time | None = Field(default=None, description="Taken up to the minute, and left out.")
+    topic: Text | None = Field(default=None, description="A saved topic's name.")
     lang: Literal["en", "zh", "other"] | None = None
     platform: Text | None = None
-    reposts: bool = Field(True, description="Whether reposts count.")
-    text: Text | None = Field(None, description="Words to find, written as a topic's query is.")
+    reposts: bool = Field(default=True, description="Whether reposts count.")
+    text: Text | None = Field(
+        default=None, description="Words to find, written as a topic's query is."
+    )
 
 
 class Selection(Filters):
     """Filters, and which of their figures."""
 
-    sentiment: Polarity | None = Field(None, description="Toward the aspect or topic, if given.")
-    mood: Polarity | None = Field(None, description="The whole post's sentiment.")
+    sentiment: Polarity | None = Field(
+        default=None, description="Toward the aspect or topic, if given."
+    )
+    mood: Polarity | None = Field(default=None, description="The whole post's sentiment.")
     aspect: Text | None = None
-    emoji: Text | None = Field(None, description="The top predicted emoji.")
+    emoji: Text | None = Field(default=None, description="The top predicted emoji.")
     emotion: Literal[EMOTIONS] | None = None  # type: ignore[valid-type]
-    sarcastic: bool = Field(False, description="Only sarcastic posts.")
+    sarcastic: bool = Field(default=False, description="Only sarcastic posts.")
 
 
 def scope_of(connection: sa.Connection, filters: Filters) -> Scope:

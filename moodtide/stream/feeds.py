@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
+from urllib.error import HTTPError
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import tenacity
@@ -162,7 +163,7 @@ class Mastodon(Feed):
         """Large servers stream from another host, which they name. The token keeps to TLS."""
         own = self._url._replace(path="", query="").geturl()
         with (
-            suppress(urllib.request.HTTPError, LookupError, TypeError, ValueError),  # type: ignore[attr-defined]
+            suppress(HTTPError, LookupError, TypeError, ValueError),
             urllib.request.urlopen(f"http{own[2:]}/api/v2/instance", timeout=10) as answer,
         ):
             named = _as_socket(json.loads(answer.read(2**20))["configuration"]["urls"]["streaming"])

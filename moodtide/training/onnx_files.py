@@ -25,6 +25,15 @@ _LENGTHS = dict.fromkeys(("ids", "states", "mask", "visual"), "tokens") | {"regi
 
 
 def write(nets: Networks, folder: Path) -> None:
+    write_graphs(nets, folder, list(GRAPHS))
+    glyphs = {"pixels": torch.zeros(2, GLYPH_SIDE, GLYPH_SIDE, 3, dtype=torch.uint8)}
+    onnx.save(trace(CustomEmoji(nets.glyph_encoder).eval(), glyphs), folder / f"{GLYPH_GRAPH}.onnx")
+    held = _graph_weights(folder)
+    rest = {name: value.clone() for name, value in nets.state_dict().items() if name not in held}
+    save_file(rest, folder / TRAINING_ONLY)
+
+
+def write_graphs(nets: Networks, folder: Path, names: list[str]) -> None:
     nets.cpu().eval()
     pixels = torch.zeros(2, SIDE, SIDE, 3, dtype=torch.uint8)
     states = torch.zeros(2, 17, nets.text_encoder.width)
@@ -38,17 +47,12 @@ def write(nets: Networks, folder: Path) -> None:
         "visual": states.clone(),
         "regions": nets.image_backbone(pixels),
     }
-    for name, inputs in GRAPHS.items():
-        model = trace(nets.get_submodule(name), {each: examples[each] for each in inputs})
+    for name in names:
+        model = trace(nets.get_submodule(name), {each: examples[each] for each in GRAPHS[name]})
         if name == "text_encoder":
             model = _int8_products(model)
         _shrink(model.graph)
         onnx.save(model, folder / f"{name}.onnx")
-    glyphs = {"pixels": pixels[:, :GLYPH_SIDE, :GLYPH_SIDE]}
-    onnx.save(trace(CustomEmoji(nets.glyph_encoder).eval(), glyphs), folder / f"{GLYPH_GRAPH}.onnx")
-    held = _graph_weights(folder)
-    rest = {name: value.clone() for name, value in nets.state_dict().items() if name not in held}
-    save_file(rest, folder / TRAINING_ONLY)
 
 
 def read(nets: Networks, folder: Path) -> None:

@@ -25,6 +25,11 @@ class Recipe(BaseModel):
     glyph_epochs: PositiveInt = 20
     emoji_posts: PositiveInt = 12_000  # for refitting EIFEP, and as many again for the rarer emoji
     image_epochs: PositiveInt = 3
+    # For `--labels`
+    label_epochs: PositiveInt = 3
+    label_steps: PositiveInt = 150  # at least, so a small file is read more often
+    label_rate: float = 1e-3
+    anchor_share: NonNegativeFloat = 0.5  # posts held to the old answers, for each labelled one
     # How many times fine-tuning reads each training split.
     passes: dict[str, NonNegativeFloat] = {
         "tweeteval": 1.0,

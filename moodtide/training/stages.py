@@ -30,7 +30,7 @@ def train(root: Path, out: Path, recipe: Recipe, start: Path | None, vendors: li
     if not (start or vendors):
         raise MoodtideError("A new bundle needs emoji pictures: pass --glyphs, or --from shipped.")
     base = Bundle(start) if start else None
-    work = _claim(
+    work = claim(
         out,
         {
             "recipe": recipe.model_dump(),
@@ -61,10 +61,14 @@ def train(root: Path, out: Path, recipe: Recipe, start: Path | None, vendors: li
     version = write_bundle(
         nets, tokenizer, table, [*history, recipe.model_dump()], corpora, work / "bundle"
     )
-    for path in sorted((work / "bundle").iterdir(), key=lambda path: path.name == MANIFEST):
-        path.replace(out / path.name)  # the manifest last: with it, the bundle is whole
-    shutil.rmtree(work)
+    deliver(work)
     return version
+
+
+def deliver(work: Path) -> None:
+    for path in sorted((work / "bundle").iterdir(), key=lambda path: path.name == MANIFEST):
+        path.replace(work.parent / path.name)  # the manifest last: with it, the bundle is whole
+    shutil.rmtree(work)
 
 
 def restore(bundle: Bundle) -> Networks:
@@ -97,17 +101,20 @@ def write_bundle(
     )
     (folder / MANIFEST).write_text(manifest.model_dump_json(), "utf-8")
     manifest.calibration = calibrate(Bundle(folder), corpora)
+    return seal(manifest, folder)
 
-    # Named after its content, so that two bundles which differ never share a version.
+
+def seal(manifest: Manifest, folder: Path) -> str:
+    """Names the bundle after its content, so that two which differ never share a version."""
     digest = hashlib.sha256(manifest.model_dump_json().encode())
     for path in sorted(set(folder.iterdir()) - {folder / MANIFEST}):
         digest.update(path.read_bytes())
-    manifest.version = f"{len(recipes)}-{digest.hexdigest()[:10]}"
+    manifest.version = f"{len(manifest.recipes)}-{digest.hexdigest()[:10]}"
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", "utf-8")
     return manifest.version
 
 
-def _claim(out: Path, settings: dict[str, object]) -> Path:
+def claim(out: Path, settings: dict[str, object]) -> Path:
     """The checkpoint folder, unless `out` holds a bundle or another run's checkpoints."""
     work, wanted = out / "checkpoints", json.dumps(settings)
     record = work / "settings.json"

@@ -68,7 +68,7 @@ def test_aspects_and_the_posts_behind_them(server):
         ("seat", 3, 3, 0, 0),
         ("food", 1, 0, 0, 1),
     ]
-    assert [(e["name"], e["before"], e["posts"]) for e in server.get("aspects")["rising"]] == [
+    assert [(e["name"], e["before"], e["posts"]) for e in server.get("rising")["rising"]] == [
         ("seat", 0, 3)
     ]
     assert ids(server, aspect="#SEAT") == "321"

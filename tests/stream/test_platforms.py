@@ -166,8 +166,10 @@ def test_a_payload_in_a_line_in_an_array_or_laid_out(case):
 @pytest.mark.parametrize(
     "table",
     [
-        f'id,bid,正文,原始图片url,日期,完整日期,用户昵称,是否原创,源用户昵称,源微博正文\n4999\t,a,好[哈哈],"{PHOTO},{PHOTO}",2027-01-02,2027/1/2 18:00,小明,False,小红,差',
-        f'id,用户昵称,微博正文,发布时间,微博图片url,retweet_id\n4999,小明,好[哈哈]//@小红:差,2027-01-02 18:00,"{PHOTO},{PHOTO}",1',
+        f"id,bid,正文,原始图片url,日期,完整日期,用户昵称,是否原创,源用户昵称,源微博正文\n"
+        f'4999\t,a,好[哈哈],"{PHOTO},{PHOTO}",2027-01-02,2027/1/2 18:00,小明,False,小红,差',
+        f"id,用户昵称,微博正文,发布时间,微博图片url,retweet_id\n"
+        f'4999,小明,好[哈哈]//@小红:差,2027-01-02 18:00,"{PHOTO},{PHOTO}",1',
     ],
 )
 def test_weibo_tables(table):

@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { setExported, showTopics } from "./dialogs.js";
 import { $, between, el, fill, iso, local, number, report, whenChanged } from "./dom.js";
-import { showAlerts, showAspects, showComparison, showOverview } from "./panels.js";
+import { showAlerts, showAspects, showComparison, showOverview, showRising } from "./panels.js";
 import { pageSize, showPosts } from "./posts.js";
 import { change, current, filters, redraw, selection, setRange } from "./state.js";
 
@@ -69,6 +69,7 @@ async function refresh() {
   const parts = Promise.all([
     call("posts", { ...selection(state, view), limit: pageSize() }).then((page) => showPosts(page, state)),
     call("aspects", { ...view, by: state.by }).then(showAspects),
+    call("rising", view).then(showRising),
     call("comparison", { ...view, offset }).then((each) => showComparison(each, topics.length > 0)),
     call("alerts", view).then(showAlerts),
   ]);

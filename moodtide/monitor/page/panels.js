@@ -16,6 +16,7 @@ function row(name, split, longest, figure, note, parts = POLARITIES) {
   return el("div.row", {}, label, el("div.bar", {}, segments), el("span", {}, note));
 }
 
+const count = (each) => number(each.posts);
 const most = (rows) => Math.max(...rows.map((each) => each.posts));
 
 function ranking(selector, rows, field, note, ifNone) {
@@ -62,14 +63,16 @@ export function showOverview(view, topic) {
 }
 
 export function showAspects(view) {
-  const count = (each) => number(each.posts);
   ranking("#top", view.top, "aspect", count, "No aspects were found in this view.");
   ranking("#emoji", view.emoji, "emoji", count, "No post in this view has words to go by.");
-  $("#rising-note").textContent = `Since ${when(view.rising_since)}`;
+}
+
+export function showRising(view) {
+  $("#rising-note").textContent = `Since ${when(view.since)}`;
   const build = (each) =>
-    row(each.name, each, most(view.rising), { aspect: each.name, from: iso(view.rising_since) },
+    row(each.name, each, most(view.rising), { aspect: each.name, from: iso(view.since) },
       `${number(each.before)} → ${count(each)}`);
-  fill("#rising", [view.rising, view.rising_since], () => view.rising.map(build), "Nothing is clearly up on the period before.");
+  fill("#rising", [view.rising, view.since], () => view.rising.map(build), "Nothing is clearly up on the period before.");
 }
 
 export function showComparison(view, anySaved) {

@@ -36,7 +36,6 @@ _UNREAD = {
         rb"BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]", re.DOTALL
     ): "an archive. Unpack it first",
 }
-Buffered = io.BufferedReader
 
 
 class InputFormat(StrEnum):
@@ -47,7 +46,7 @@ class InputFormat(StrEnum):
 
 
 def read_file(
-    stream: Buffered,
+    stream: "io.BufferedReader[Any]",
     name: str,
     form: InputFormat | None = None,
     encoding: str | None = None,
@@ -57,7 +56,7 @@ def read_file(
     try:
         if stream.peek(2)[:2] == b"\x1f\x8b":
             unpacked: Any = gzip.GzipFile(fileobj=stream)
-            stream = Buffered(_AsItComes(unpacked), HEAD_BYTES)
+            stream = io.BufferedReader(_AsItComes(unpacked), HEAD_BYTES)
         for entry in with_stable_ids(_entries(stream, name, form, encoding, layout or Layout())):
             if isinstance(entry.event, BadRecord):
                 entry = entry._replace(event=replace(entry.event, source=name))
@@ -95,7 +94,11 @@ class _AsItComes(io.RawIOBase):
 
 
 def _entries(
-    stream: Buffered, name: str, form: InputFormat | None, encoding: str | None, layout: Layout
+    stream: "io.BufferedReader[Any]",
+    name: str,
+    form: InputFormat | None,
+    encoding: str | None,
+    layout: Layout,
 ) -> Iterator[Entry]:
     head = stream.peek(HEAD_BYTES)[:HEAD_BYTES]
     if head.startswith((b"PK\3\4", b"PAR1\x15")):

@@ -178,7 +178,9 @@ def _with_date_order(
                 continue
             if waiting:
                 held.seek(0)
-                yield from ((*pickle.load(held), layout) for _ in range(waiting))
+                for _ in range(waiting):
+                    early, its_record = pickle.load(held)
+                    yield early, its_record, layout
                 waiting = 0
             yield row, record, layout
     if waiting:
