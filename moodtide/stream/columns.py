@@ -110,6 +110,6 @@ def event_of(record: Any, layout: Layout) -> Event:
         wrong = {
             name for name in wrong & columns.keys() if plain_name(columns[name]) != plain_name(name)
         }
-        if wrong:
+        if wrong and ("created_at" not in wrong or plain_name(columns["created_at"]) == "time"):
             return to_event({n: v for n, v in fields.items() if n not in wrong}, layout.clock)
     return event

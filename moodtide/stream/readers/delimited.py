@@ -24,7 +24,7 @@ def header_of(head: str, layout: Layout) -> tuple[str, list[str]]:
     return max(tries, key=lambda each: fit(each[1], layout))
 
 
-def rows(text: io.TextIOWrapper, separator: str) -> Iterator[Row]:
+def rows(text: io.TextIOWrapper, separator: str, padded: bool) -> Iterator[Row]:
     """A stray quote costs at most its own line: those that it swallowed are read again."""
     source, taken, size = enumerate(lines.bounded(text), 1), list[tuple[int, str]](), 0
     again = deque[tuple[int, str]]()
@@ -40,7 +40,9 @@ def rows(text: io.TextIOWrapper, separator: str) -> Iterator[Row]:
 
     while True:
         try:
-            for cells in csv.reader(feed(), delimiter=separator, strict=True):
+            for cells in csv.reader(
+                feed(), delimiter=separator, skipinitialspace=padded, strict=True
+            ):
                 raw = "".join(line for _, line in taken)
                 yield Row(taken[0][0], lines.flaw(raw, text.encoding) or cells, raw)
                 taken.clear()

@@ -119,8 +119,9 @@ def _entries(
     encoding = encoding or _encoding_of(head, from_excel=form is InputFormat.CSV)
     text = io.TextIOWrapper(stream, encoding, "surrogateescape")
     if form is InputFormat.CSV:
-        separator, _ = delimited.header_of(opening, layout)
-        yield from tables.read(delimited.rows(text, separator), name, layout, separator)
+        separator, header = delimited.header_of(opening, layout)
+        padded = any(cell.startswith(" ") for cell in header)
+        yield from tables.read(delimited.rows(text, separator, padded), name, layout, separator)
     elif form is InputFormat.JSON:
         yield from lines.json_records(documents.items(text), encoding, layout)
     elif form is InputFormat.JSONL:

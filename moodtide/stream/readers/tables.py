@@ -138,7 +138,7 @@ def _mended(record: dict[str, Any], found: dict[str, Any]) -> dict[str, Any]:
     for field, column in found.items():
         value = record[column]
         if field == "text":
-            text = "" if value is None else str(value)
+            text = "" if value is None else str(value).strip()
             fields[column] = text[1:] if _GUARDED_TEXT.match(text) else text
             continue
         value = value.strip() if isinstance(value, str) else value

@@ -102,6 +102,8 @@ def test_a_broken_row_costs_only_itself():
         "b",
     ]
     assert read(b"Text\nwell, yes\n", "a.csv")[0].text == "well, yes"
+    assert read(b'id, text\n1, "well, yes"\n') == [Post(id="1", text="well, yes")]
+    assert "not a time" in read(b"date,text\nyesterday,a\n")[0].reason
 
 
 def test_lists_in_a_cell():
