@@ -11,8 +11,8 @@ from moodtide.monitor.baseline import DAY, RECENT, WEEK
 from moodtide.monitor.watch import CHECK_SECONDS
 
 TICKS = 60 // CHECK_SECONDS  # in a minute
-WEEKS, TRIALS = 20, 1000
-ASPECT_SHARES = 0.3, 0.15, 0.1, 0.05, 0.02  # of the topic's posts
+WEEKS, TRIALS = 10, 1000
+ASPECT_SHARES = 0.3, 0.1, 0.03  # of the topic's posts
 SWING = 0.6  # the busiest hour has four times the posts of the quietest
 DEFAULTS = Alerting()
 

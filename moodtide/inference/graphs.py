@@ -1,6 +1,6 @@
 """Runs a bundle's graphs on ONNX Runtime, in this process or inside Triton."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from moodtide.inference.bundle import GRAPHS, Bundle, Floats
 from moodtide.inference.images import Pixels
+from moodtide.inference.memo import Memo, digest
 from moodtide.inference.prepare import Prepared
 from moodtide.schemas.errors import BundleError
 
 _SLOWER_FUSED = ["SkipLayerNormFusion"]  # on a CPU, the encoder is 8% faster with the steps apart
 _ENCODERS = "text_encoder", "image_backbone"
 _HALF_BATCH = 64
+_IMAGES_KEPT, _WINDOWS_KEPT = 64, 2048  # about 12 MB each
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +56,8 @@ class Graphs:
     def __init__(self, bundle: Bundle, gpu: int | None = None, half: bool = False) -> None:
         self._calibration, self._emoji = bundle.manifest.calibration, bundle.emoji
         self._half, self._batch = half, _HALF_BATCH if half else 1
+        self._images: Memo[Pixels, Floats] = Memo(_IMAGES_KEPT, digest)
+        self._windows: Memo[_Row, WindowLogits] = Memo(_WINDOWS_KEPT, self._window_key)
         try:
             self._sessions = {name: self._load(bundle, name, gpu) for name in GRAPHS}
         except Exception as error:  # onnxruntime's errors share no narrower base
@@ -80,32 +84,41 @@ class Graphs:
         return onnxruntime.InferenceSession(graph, options, [("CUDAExecutionProvider", cuda)])
 
     def run(self, posts: Sequence[Prepared]) -> list[Logits]:
-        regions = self._regions([image for post in posts for image in post.images])
+        images = [image for post in posts for image in post.images]
+        regions = iter(self._images.each(images, self._regions))
         rows, moods = [], []
         for post in posts:
             # Several images are one set of regions, which each model's attention chooses among.
-            own = np.vstack([regions.pop() for _ in post.images])[None] if post.images else None
+            own = np.vstack([next(regions) for _ in post.images])[None] if post.images else None
             moods.append(None if own is None else self._run("icnn", own)[0][0])
             emoji = self._emoji.vector(post.emoji, post.glyphs)
             rows += [_Row(window.ids, emoji, own) for window in post.windows]
-        by_length = sorted(range(len(rows)), key=lambda at: len(rows[at].ids))
-        read: dict[int, WindowLogits] = {}
-        for start in range(0, len(rows), self._batch):
-            chosen = by_length[start : start + self._batch]
-            read.update(zip(chosen, self._read([rows[at] for at in chosen]), strict=True))
-        in_order = (read[at] for at in range(len(rows)))
+        in_order = iter(self._windows.each(rows, self._read_all))
         return [
             Logits([next(in_order) for _ in post.windows], mood)
             for post, mood in zip(posts, moods, strict=True)
         ]
 
+    def _window_key(self, row: _Row) -> Hashable:
+        fitted = self._calibration  # which training changes as it goes
+        weights = fitted.sarcasm_image_weight, fitted.aspect_image_weight
+        seen = (digest(row.regions), weights) if row.regions is not None and any(weights) else None
+        return tuple(row.ids), row.emoji.tobytes(), seen
+
     def _regions(self, images: list[Pixels]) -> list[Floats]:
-        """Last first."""
         regions: list[Floats] = []
         for start in range(0, len(images), self._batch):
             pixels = np.stack(images[start : start + self._batch])
             regions.extend(self._run("image_backbone", pixels)[0])
-        return regions[::-1]
+        return regions
+
+    def _read_all(self, rows: list[_Row]) -> list[WindowLogits]:
+        by_length = sorted(range(len(rows)), key=lambda at: len(rows[at].ids))
+        read: dict[int, WindowLogits] = {}
+        for start in range(0, len(rows), self._batch):
+            chosen = by_length[start : start + self._batch]
+            read.update(zip(chosen, self._read([rows[at] for at in chosen]), strict=True))
+        return [read[at] for at in range(len(rows))]
 
     def _read(self, rows: list[_Row]) -> list[WindowLogits]:
         shape = len(rows), max(len(row.ids) for row in rows)

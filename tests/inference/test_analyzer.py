@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from moodtide import Analyzer, MoodtideError
+from moodtide.cli.run import SAMPLE
 from moodtide.inference.bundle import SHIPPED
 from moodtide.schemas.labels import EMOTIONS
 
@@ -168,10 +169,20 @@ def test_the_same_text_twenty_times(analyzer):
     assert [result.id for result in results] == list(map(str, range(20)))
 
 
-def test_a_result_does_not_depend_on_its_batch(analyzer, analysed):
+def test_a_result_does_not_depend_on_its_batch(analysed):
     chosen = random.Random(0).sample(analysed, 60)
-    assert analyzer.analyze(post for post, _ in chosen) == [result for _, result in chosen]
-    assert [analyzer.analyze(post) for post, _ in chosen] == [result for _, result in chosen]
+    together, alone = (Analyzer(image_root=SAMPLE.parent) for _ in range(2))  # with nothing kept
+    assert together.analyze(post for post, _ in chosen) == [result for _, result in chosen]
+    assert [alone.analyze(post) for post, _ in chosen] == [result for _, result in chosen]
+
+
+def test_a_reposts_words_and_image_are_not_computed_again(analyzer, monkeypatch):
+    post = {"text": "So good, @ann", "images": ["images/cake.webp"]}
+    first, graphs, run = analyzer.analyze(post), [], analyzer.engine.graphs._run
+    monkeypatch.setattr(analyzer.engine.graphs, "_run", lambda *a: graphs.append(a[0]) or run(*a))
+    assert analyzer.analyze(post | {"text": "So good, @bob"}).sentiment == first.sentiment
+    assert graphs == ["icnn"]
+    assert analyzer.analyze(post | {"text": "So good, @ann 😡"}).sentiment != first.sentiment
 
 
 def test_results_have_the_documented_shape(analysed):
