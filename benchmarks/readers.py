@@ -25,6 +25,8 @@ from tests.services.images import image_host
 from tests.stream import payloads
 
 SMALL, LARGE = 100_000, 1_000_000
+FILES = "a.xlsx", "a.parquet", "a.json", "a.jsonl.gz", "a.txt", "a.csv"
+PAYLOADS = "x.jsonl", "twitter.jsonl", "mastodon.jsonl", "bluesky.jsonl", "weibo.jsonl"
 HEADER = "tweet_id", "date", "user", "text"
 # In a process of its own, through the command line's own source.
 READ = """
@@ -93,20 +95,20 @@ def write(path: Path, table: Iterator[tuple[str, datetime, str, str]]) -> None:
                 file.writelines(json.dumps(as_json(path.name, *row)) + "\n" for row in table)
 
 
+def read(texts: list[str], file: Path, count: int) -> tuple[float, int]:
+    """Posts a second, and peak megabytes."""
+    write(file, rows(texts, count))
+    found, seconds, peak = subprocess.check_output([sys.executable, "-c", READ, file]).split()
+    assert int(found) == count
+    return count / float(seconds), int(peak) // 1000
+
+
 def readers(texts: list[str], scratch: Path) -> None:
     print("| Reader | Posts a second | MB at 100,000 | At a million |\n|---|---|---|---|")
-    files = "a.csv", "a.xlsx", "a.parquet", "a.json", "a.jsonl.gz", "a.txt"
-    for name in (
-        *files,
-        *(f"{each}.jsonl" for each in ("x", "twitter", "mastodon", "bluesky", "weibo")),
-    ):
-        peaks = []
-        for count in (SMALL, LARGE) if name in files else (SMALL,):
-            write(scratch / name, rows(texts, count))
-            said = subprocess.check_output([sys.executable, "-c", READ, scratch / name]).split()
-            assert int(said[0]) == count
-            peaks.append(str(int(said[2]) // 1000))
-        print(f"| {name} | {count / float(said[1]):,.0f} | {' | '.join(peaks)} |", flush=True)
+    for name in *FILES, *PAYLOADS:
+        rate, peak = read(texts, scratch / name, SMALL)
+        large = read(texts, scratch / name, LARGE)[1] if name in FILES else ""
+        print(f"| {name} | {rate:,.0f} | {peak} | {large} |", flush=True)
 
 
 def dead_links(corpora: Path, scratch: Path) -> None:

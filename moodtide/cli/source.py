@@ -196,6 +196,8 @@ def summarise(statuses: Counter[str], started: float, more: str = "") -> None:
 
 def summarise_stored(tally: "Tally", started: float) -> None:
     more = f" {tally.already_stored:,} were already stored." if tally.already_stored else ""
+    if tally.replaced:
+        more += f" {tally.replaced:,} replaced a stored post of the same platform and id."
     if tally.statuses["rejected"]:
         more += " `moodtide export --rejected` says why."
     summarise(tally.statuses, started, more)

@@ -36,6 +36,7 @@ _MENTION = regex.compile(
     r"(?<![A-Za-z0-9])@(?:[\w-]{1,30}(?=[\s:])|\p{Han}[\w-]{1,7}$"
     r"|[A-Za-z0-9_]{1,64}(?:[.@-][a-z0-9_]{2,63}){0,6})"
 )
+_ADDRESSES = ("@", _EMAIL, EMAIL_MARK), ("", _URL, URL_MARK), ("@", _MENTION, MENTION_MARK)
 _CHAIN = regex.compile(r"[/／]{2}\s?[@＠][\w-]{1,30}\s?[:：]")
 _BARE_REPOST = regex.compile(r"\s*(?:[转轉][发發]微博|repost)?[\s。.]*", regex.IGNORECASE)
 _MOODS = {
@@ -109,7 +110,9 @@ def normalise(original: str, emoticons: Container[str], custom: Collection[str] 
         text = text.sub(EMOJI, take_emoji)
     text = fold_forms(text).sub(_BRACKETED, take_emoticon)
     prose = text.text
-    for pattern, mark in (_EMAIL, EMAIL_MARK), (_URL, URL_MARK), (_MENTION, MENTION_MARK):
+    for clue, pattern, mark in _ADDRESSES:
+        if clue not in text.text:
+            continue
         marked = text.sub(pattern, lambda _, mark=mark: f" {mark} ")  # type: ignore[misc]
         if marked is not text:
             text, prose = marked, pattern.sub(" ", prose)

@@ -35,6 +35,8 @@ class Watch:
     def __exit__(self, *_: object) -> None:
         self._ended = True
         self._wake.set()
+        if "_store" in vars(self):
+            self._store.engine.dispose()
 
     def wake(self) -> None:
         self._wake.set()

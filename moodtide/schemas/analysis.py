@@ -52,8 +52,8 @@ class Analysis(BaseModel):
     lang: str | None = None
     model_version: str
     sentiment: Sentiment | None = None
-    aspects: list[Aspect] = []
+    aspects: list[Aspect] = Field(default_factory=list)
     sarcasm: Sarcasm | None = None
-    emoji: list[EmojiScore] = []
-    emotions: dict[str, float] = {}
-    notes: list[str] = []
+    emoji: list[EmojiScore] = Field(default_factory=list)
+    emotions: dict[str, float] = Field(default_factory=dict)
+    notes: list[str] = Field(default_factory=list)

@@ -81,20 +81,22 @@ class Post(BaseModel):
         list[Annotated[str | Path, _Text]],
         Field(max_length=limits.IMAGES),
         BeforeValidator(_listed),
-    ] = []
-    targets: Annotated[
-        list[Target], Field(max_length=limits.TARGETS), BeforeValidator(_listed)
-    ] = []
+    ] = Field(default_factory=list)
+    targets: Annotated[list[Target], Field(max_length=limits.TARGETS), BeforeValidator(_listed)] = (
+        Field(default_factory=list)
+    )
     repost: Annotated[bool, _Optional] = False
     url: Annotated[Link | None, _Optional] = None  # of the original
     author_id: Annotated[Name | None, _Optional] = None
     edited_at: Annotated[Time | None, _Optional] = None
     # Other ids that a deletion may name it by. On X, each edit has its own.
-    aliases: Annotated[list[Id], Field(max_length=limits.ALIASES), _Optional] = []
+    aliases: Annotated[list[Id], Field(max_length=limits.ALIASES), _Optional] = Field(
+        default_factory=list
+    )
     # The image of each :shortcode: in the text.
     custom_emoji: Annotated[
         dict[Target, Name], Field(max_length=limits.CUSTOM_EMOJI), _Optional
-    ] = {}
+    ] = Field(default_factory=dict)
 
     @model_validator(mode="before")
     @classmethod

@@ -22,6 +22,7 @@ from moodtide.store.rows import Row
 from moodtide.text.folding import folded
 from moodtide.text.query import AllOf, AnyOf, Query
 
+_MOST_WORDS = 50_000  # a tsvector holds a megabyte
 _MOST_TIMES = 100  # past this many days, naming each would cost more than it saves
 words = sa.table(
     "words",
@@ -62,7 +63,10 @@ def enter(connection: sa.Connection, posts: Mapping[int, Post], facts: Iterable[
         text = folded(post.text)
         for joined in _CAMEL_TAG.findall(text, concurrent=False):
             text += " " + _HUMP.sub(" ", joined)
-        found = _digests(text) + tags[key]
+        found = _digests(text)
+        if len(found) > _MOST_WORDS:
+            found = list(dict.fromkeys(found))[:_MOST_WORDS]
+        found += tags[key]
         found += (name_word(post.platform, name) for name in (*post.accounts, *post.aliases))
         if postgres:
             found = [f"{word}:{at}" for at, word in enumerate(found, 1)]

@@ -22,11 +22,13 @@ class Tally:
 
     statuses: Counter[str] = field(default_factory=Counter)
     already_stored: int = 0
+    replaced: int = 0  # by another post of the same id, which did not say that it was an edit
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # by stage
 
     def add(self, other: "Tally") -> None:
         self.statuses.update(other.statuses)
         self.already_stored += other.already_stored
+        self.replaced += other.replaced
         for stage, seconds in other.seconds.items():
             self.seconds[stage] += seconds
 
@@ -72,6 +74,10 @@ def process(
         results = {name: known[key] for name, key in keys.items() if key in known}
     tally.already_stored += len(results)
     due = [name for name in latest if name not in results]
+    tally.replaced += sum(
+        stored[name].digest not in (None, latest[name].digest()) and not latest[name].edited_at
+        for name in stored.keys() & due
+    )
     places = {name: version.position for name, version in versions.items()}
     # A post that comes again unchanged takes its new position, to outrank any edit in between.
     moved = [

@@ -14,6 +14,7 @@ _INVISIBLE = regex.compile(r"[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{VS}\ufffd--\s]+", regex
 _COMPATIBLE = regex.compile(r"\P{M}\p{M}{1,8}|[\p{NFKC_QC=N}‘’“”]", regex.V1)
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _HAN = regex.compile(r"\p{Han}+")
+_FOLDABLE = regex.compile(r"[^ -%'-~\n\U0001f300-\U0001faff]")  # not ASCII or an emoji, or an &
 
 
 def fold(text: str) -> Aligned:
@@ -22,7 +23,7 @@ def fold(text: str) -> Aligned:
 
 def folded(text: str) -> str:
     """`fold(text).text`, which for most English is the text itself."""
-    return text if text.isascii() and text.isprintable() and "&" not in text else fold(text).text
+    return fold(text).text if _FOLDABLE.search(text, concurrent=False) else text
 
 
 def unescape(entity: str) -> str:

@@ -138,6 +138,10 @@ def test_a_csv_export_reads_back_as_the_same_posts(moodtide):
     table, before = moodtide("export", "--format", "csv")[0], moodtide("export")[0]
     moodtide("run", "-", stdin=table.encode())
     assert moodtide("export")[0] == before
+    assert (
+        "1 replaced a stored post"
+        in moodtide("run", "-", stdin=table.replace("love", "hate").encode())[1]
+    )
 
 
 def test_topics_and_pruning(moodtide):

@@ -10,11 +10,15 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from moodtide import Post
+from moodtide.schemas import limits
 from moodtide.schemas.errors import StoreError
+from moodtide.schemas.events import Deletion
 from moodtide.schemas.post import BadRecord
 from moodtide.schemas.tables import metadata
 from moodtide.store import Store
 from moodtide.store.database import transaction
+from moodtide.store.views import Selection
+from tests.store.made_up import made_up
 
 
 @pytest.fixture
@@ -89,6 +93,15 @@ def test_hostile_strings_and_far_dates_are_stored(store, analyzer):
     store.write([], [bad])
     assert list(store.results()) == pairs
     assert list(store.rejections()) == [replace(bad, source=posts[0].text)]
+
+
+def test_the_most_words_and_deletions_that_the_limits_allow(store):
+    letters = map(chr, [*range(0x4E00, 0x9FFF), *range(0x20000, 0x2A6DF), *range(0x2A700, 0x323AF)])
+    store.write([made_up(1, "".join(letters)), made_up(2, "hi")])
+    either = " OR ".join(f"w{n}" for n in range(1100))
+    assert len(list(store.results(Selection(text=f"{either} OR 丁")))) == 1
+    store.write([], changes=[Deletion(id=n) for n in range(2, limits.REQUEST_POSTS)])
+    assert [post.id for post, _ in store.results()] == ["1"]
 
 
 def test_a_batch_lands_whole_or_not_at_all(store, analysed):

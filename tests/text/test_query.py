@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moodtide.schemas.errors import QueryError
+from moodtide.text.folding import fold, folded
 from moodtide.text.query import holds, parse
 from moodtide.text.terms import Haystack, group_name
 from moodtide.text.topics import Topic, Topics
@@ -89,3 +90,12 @@ def test_aspects_group_across_case_marks_and_script():
         "battery"
     }
     assert group_name("#電池#") == "电池"
+
+
+@given(
+    st.text(
+        st.characters() | st.characters(min_codepoint=0x1F000, max_codepoint=0x1FAFF), max_size=3
+    )
+)
+def test_the_quick_fold_agrees_with_the_aligned_one(text):
+    assert folded(text) == fold(text).text
