@@ -54,7 +54,7 @@ def listen(host: str, port: int, token: str | None) -> socket.socket:
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise MoodtideError(
-            f"The page cannot be served at {host}:{port}. Try another --port. ({error.strerror})"
+            f"The page cannot be served at {host}:{port}. Try another --host or --port. {error}"
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
