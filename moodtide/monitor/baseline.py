@@ -21,7 +21,7 @@ RECENT = max(WINDOWS) + HOUR
 TIMES_USUAL, VOLUME_Z = 2.5, 5.0
 # A rise in the negative share, and the standard errors that it needs. The lower bar is for a
 # topic's longer windows alone: each aspect and window is another chance of a false alert.
-SURE, LARGE = (0.1, 5.0), (0.2, 3.45)
+SURE, LARGE = (0.1, 5.0), (0.2, 3.5)
 LAST_HOUR_Z = 2.2
 _LONGEST_LULL = 15  # minutes with no post at all; after more, the source is taken to be off
 _LEAST_HISTORY = 30  # minutes

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from typing import IO, Any
+from xml.etree.ElementTree import iterparse
 
 from moodtide.schemas.errors import SourceError
 from moodtide.schemas.events import Entry
@@ -16,6 +17,7 @@ from moodtide.stream.readers import tables
 from moodtide.stream.readers.tables import Row
 
 log = logging.getLogger(__name__)
+_SPACE = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 
 
 @contextmanager
@@ -41,8 +43,7 @@ def xlsx(file: IO[bytes], name: str, layout: Layout) -> Iterator[Entry]:
         reader.read()
         sheets = []
         for sheet in (each for each in reader.wb.worksheets if each.sheet_state == "visible"):
-            sheet.reset_dimensions()  # some programs write wrong ones
-            rows = (Row(*each) for each in enumerate(sheet.iter_rows(values_only=True), 1))
+            rows = _rows(reader, sheet)
             if top := list(islice(rows, tables.TITLE_ROWS)):
                 has_text = max(tables.fit(row.cells, layout) for row in top)[0]
                 sheets.append((has_text, f"{name}, sheet {sheet.title}", chain(top, rows)))
@@ -53,26 +54,45 @@ def xlsx(file: IO[bytes], name: str, layout: Layout) -> Iterator[Entry]:
                 log.warning("%s has no column of text, and is passed over.", title)
 
 
+def _rows(reader: Any, sheet: Any) -> Iterator[Row]:
+    """openpyxl's own loop keeps a trace of every row that it has passed."""
+    from openpyxl.worksheet._reader import WorkSheetParser
+
+    book = reader.wb
+    formats = book.epoch, book._date_formats, book._timedelta_formats
+    parser = WorkSheetParser(None, reader.shared_strings, True, *formats)
+    for node in _children(sheet._get_source(), "sheetData", "row"):
+        number, cells = parser.parse_row(node)
+        parser.row_dimensions.clear()
+        values = {cell["column"]: cell["value"] for cell in cells}
+        yield Row(number, [values.get(at + 1) for at in range(max(values, default=0))])
+
+
+def _children(source: IO[bytes], parent: str, child: str) -> Iterator[Any]:
+    """Each is let go of as soon as it has been read."""
+    nodes, parent, child = iterparse(source, ("start", "end")), _SPACE + parent, _SPACE + child
+    holder = next((node for _, node in nodes if node.tag == parent), None)
+    for event, node in nodes:
+        if holder is not None and event == "end" and node.tag == child:
+            yield node
+            holder.clear()
+
+
 class _Strings:
     """A workbook keeps all its text in one list. openpyxl would hold that in memory."""
 
     def __init__(self, reader: Any, texts: IO[bytes], ends: IO[bytes]) -> None:
         from openpyxl.utils.escape import unescape
-        from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
-        from openpyxl.xml.functions import iterparse
+        from openpyxl.xml.constants import SHARED_STRINGS
 
-        self._texts, self._ends, space = texts, ends, f"{{{SHEET_MAIN_NS}}}"
+        self._texts, self._ends = texts, ends
         ends.write(struct.pack("q", 0))
         if part := reader.package.find(SHARED_STRINGS):
-            nodes = iterparse(reader.archive.open(part.PartName[1:]), ["start", "end"])
-            _, root = next(nodes)
-            for event, node in nodes:
-                if event == "end" and node.tag == f"{space}si":
-                    runs = node.findall(f"{space}t") or node.findall(f"{space}r/{space}t")
-                    text = unescape("".join(run.text or "" for run in runs))
-                    texts.write(text.replace("\r\n", "\n").encode(errors="replace"))
-                    ends.write(struct.pack("q", texts.tell()))
-                    root.clear()
+            for node in _children(reader.archive.open(part.PartName[1:]), "sst", "si"):
+                runs = node.findall(f"{_SPACE}t") or node.findall(f"{_SPACE}r/{_SPACE}t")
+                text = unescape("".join(run.text or "" for run in runs))
+                texts.write(text.replace("\r\n", "\n").encode(errors="replace"))
+                ends.write(struct.pack("q", texts.tell()))
 
     def __getitem__(self, index: int) -> str:
         self._ends.seek(8 * index)
