@@ -8,7 +8,8 @@ from typing import Any, Generic, TypeVar
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
-Given, Result = TypeVar("Given"), TypeVar("Result")
+Given = TypeVar("Given")
+Result = TypeVar("Result")
 
 
 class Memo(Generic[Given, Result]):
