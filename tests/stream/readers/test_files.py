@@ -102,7 +102,7 @@ def test_an_id_is_the_one_that_release_0_1_gave():
         (b"\x89PNG", "an image"),
         (b"PK\3\4", "no xlsx file"),
         (b"PAR1\x15", "no Parquet file"),
-        (gzip.compress(b"one\ntwo\n")[:-6], "cut off"),
+        (gzip.compress(b"one\ntwo\n", mtime=0)[:-6], "cut off"),
     ],
 )
 def test_other_formats_are_refused_not_misread(data, why):
