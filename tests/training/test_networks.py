@@ -18,7 +18,9 @@ NOTO = Path("/usr/share/fonts/truetype/noto/NotoColorEmoji.ttf")
 @torch.no_grad()
 def test_restored_networks_agree_with_the_int8_graphs(nets, analyzer, sample):
     for post in [post for post in sample if post.images and post.text][:5]:
-        ready = analyzer.prepare(Post(text=post.text, images=post.images[:1]))
+        ready = analyzer.prepare(
+            Post(text=post.text, images=post.images[:1]), root=analyzer.image_root
+        )
         served = analyzer.engine.logits([ready])[0]
         states = nets.text_encoder(torch.tensor([ready.windows[0].ids]))
         regions = nets.image_backbone(torch.tensor(np.stack(ready.images)))

@@ -125,7 +125,9 @@ def test_the_repository_is_written_only_over_its_own(moodtide, tmp_path):
 def test_the_fp16_graphs_for_a_gpu_agree_with_int8(analyzer, analysed):
     pictured = [pair for pair in analysed if pair[0].images][:3]
     chosen = [pair for pair in analysed[:40] + pictured if pair[1].status == "ok"]
-    half = LocalEngine(analyzer.bundle, half=True).score([analyzer.prepare(p) for p, _ in chosen])
+    half = LocalEngine(analyzer.bundle, half=True).score(
+        [analyzer.prepare(p, root=analyzer.image_root) for p, _ in chosen]
+    )
     gaps = [
         abs(one.sentiment.scores[name] - score)
         for one, (_, other) in zip(half, chosen, strict=True)
