@@ -143,9 +143,10 @@ class Graphs:
             self._run("mirm", states, mask, emoji, image)[0][:, None],
             *self._run("eifep", states, mask, emoji),
         )
-        return [
+        return [  # copies, since they are kept, and a view would hold ONNX Runtime's buffer
             WindowLogits(
-                spans[at, : len(row.ids)], polarity[at, : len(row.ids)], *(of[at] for of in whole)
+                *(of[at, : len(row.ids)].copy() for of in (spans, polarity)),
+                *(of[at].copy() for of in whole),
             )
             for at, row in enumerate(rows)
         ]
