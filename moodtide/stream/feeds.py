@@ -5,6 +5,7 @@ import logging
 import re
 import time
 import urllib.request
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -30,7 +31,7 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.5, 60.0
 _PASSING = 408, 425, 429  # refusals that another try may get past
 
 
-class Feed:
+class Feed(ABC):
     """It never ends. After a drop it goes on from the last event that it was given."""
 
     name: str
@@ -96,11 +97,11 @@ class Feed:
             entry._replace(mark=mark) for entry in entries(events, text, None, source=self.name)
         )
 
-    def _address(self) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def _address(self) -> str: ...
 
-    def _mark(self, value: Any, events: list[Event]) -> Mark | None:
-        raise NotImplementedError
+    @abstractmethod
+    def _mark(self, value: Any, events: list[Event]) -> Mark | None: ...
 
     def _recovers(self, refusal: bytes) -> bool:
         return False

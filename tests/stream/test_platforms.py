@@ -56,7 +56,7 @@ TOOT = status(
     media_attachments=[{"type": "image", "preview_url": PHOTO}, {"type": "audio", "url": PHOTO}],
     emojis=[{"shortcode": "cat", "static_url": PHOTO}],
 )
-ON_MASTODON = Post(
+AS_TOOTED = Post(
     **{
         "platform": "mastodon",
         "id": "1",
@@ -134,11 +134,11 @@ CASES = {
         AccountChange(platform="bluesky", author=DID, deleted=True, created_at=AT),
     ),
     "Bluesky like": (jetstream(0) | {"commit": {"collection": "app.bsky.feed.like"}}, Skipped()),
-    "Mastodon": (TOOT, ON_MASTODON),
-    "Mastodon event": (streamed("update", TOOT), ON_MASTODON),
+    "Mastodon": (TOOT, AS_TOOTED),
+    "Mastodon event": (streamed("update", TOOT), AS_TOOTED),
     "Mastodon boost": (
         status(2, "", reblog=TOOT),
-        ON_MASTODON.model_copy(update={"id": "2", "repost": True}),
+        AS_TOOTED.model_copy(update={"id": "2", "repost": True}),
     ),
     "Mastodon deletion": (streamed("delete", "1"), Deletion(platform="mastodon", id="1")),
     "Mastodon follow": (streamed("notification", {"type": "follow"}), Skipped()),
@@ -179,7 +179,7 @@ def test_weibo_tables(table):
 def test_keep_alives_are_counted():
     assert read(json.dumps(X_STREAM).encode() + b"\r\n\r\n") == [ON_X, Skipped()]
     saved = f":thump\nevent: update\ndata: {json.dumps(TOOT)}\n\nevent: delete\ndata: 1\n\n"
-    assert read(saved.encode()) == [Skipped(), ON_MASTODON, Deletion(platform="mastodon", id="1")]
+    assert read(saved.encode()) == [Skipped(), AS_TOOTED, Deletion(platform="mastodon", id="1")]
 
 
 def test_an_edit_on_x_keeps_the_first_id_and_time():
