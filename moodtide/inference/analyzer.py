@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, overload
 
 from moodtide.inference.bundle import SHIPPED, Bundle
+from moodtide.inference.chunks import chunks
 from moodtide.inference.engine import Engine, LocalEngine
 from moodtide.inference.pictures import Pictures, Wanted
 from moodtide.inference.prepare import Preparer
@@ -72,7 +73,7 @@ class Analyzer:
             return self._analyze([self._ask(posts)])[0]
         results: list[Analysis] = []
         with ThreadPoolExecutor(self._threads) as pool:
-            for chunk in _chunks(map(self._ask, posts)):
+            for chunk in chunks(map(self._ask, posts), lambda each: len(each[1]) or 1, _AT_A_TIME):
                 calls = [
                     (places, pool.submit(self._analyze, [chunk[at] for at in places]))
                     for places in _as_ready(chunk, self.engine.posts_per_call)
@@ -100,17 +101,6 @@ class Analyzer:
     def _rejected(self, bad: BadRecord) -> Analysis:
         why = f"line {bad.line}: {bad.reason}" if bad.line else bad.reason
         return Analysis(id=bad.id, status="rejected", model_version=self.model_version, notes=[why])
-
-
-def _chunks(asked: Iterable[Asked]) -> Iterator[list[Asked]]:
-    chunk, size = [], 0
-    for each in asked:
-        chunk.append(each)
-        if (size := size + max(len(each[1]), 1)) >= _AT_A_TIME:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
 
 
 def _as_ready(chunk: list[Asked], step: int) -> Iterator[list[int]]:

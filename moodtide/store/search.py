@@ -85,7 +85,7 @@ def matches(
 ) -> sa.Select[int]:
     """The keys of the posts that match and have all the tags, from about that time."""
     postgres = dialects.is_postgres(connection)
-    either, both = (" | ", " & ") if postgres else (" OR ", " AND ")
+    either, both, *_ = _operators(postgres)
     letter, step = ("h", HOUR) if until - since <= 2 * DAY else ("d", DAY)
     times = range(since // step, max(until - 1, since) // step + 1)
     if len(times) <= _MOST_TIMES:
@@ -95,8 +95,8 @@ def matches(
 
 def naming(connection: sa.Connection, names: Iterable[Identity]) -> sa.Select[int]:
     """The keys of posts that may have one of these accounts or other ids, by platform."""
-    joint = " | " if dialects.is_postgres(connection) else " OR "
-    wanted = joint.join(name_word(*name) for name in names)
+    either, *_ = _operators(dialects.is_postgres(connection))
+    wanted = either.join(name_word(*name) for name in names)
     return _matches(connection, wanted)
 
 
@@ -108,10 +108,12 @@ def _matches(connection: sa.Connection, written: str) -> sa.Select[int]:
     return sa.select(words.c.rowid).where(words.c.terms.bool_op("MATCH")(written))
 
 
+def _operators(postgres: bool) -> tuple[str, str, str, str]:
+    return (" | ", " & ", " & !", " <-> ") if postgres else (" OR ", " AND ", " NOT ", " + ")
+
+
 def _written(query: Query, postgres: bool) -> str:
-    either, both, without, then = (
-        (" | ", " & ", " & !", " <-> ") if postgres else (" OR ", " AND ", " NOT ", " + ")
-    )
+    either, both, without, then = _operators(postgres)
     match query:
         case AnyOf(parts):
             return f"({either.join(_written(part, postgres) for part in parts)})"

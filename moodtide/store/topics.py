@@ -13,6 +13,7 @@ from moodtide.schemas.tables import counts, facts, posts, topics
 from moodtide.store import counting, dialects, reading
 from moodtide.store.database import transaction
 from moodtide.store.facts import EVERYTHING
+from moodtide.text.query import parse
 from moodtide.text.terms import Haystack
 from moodtide.text.topics import Topic, Topics
 
@@ -47,7 +48,7 @@ def add(engine: sa.Engine, name: str, query: str) -> SavedTopic:
     name, query = " ".join(storable(name).split()), storable(query).strip()
     if not (0 < len(name) <= limits.TOPIC_NAME_CHARACTERS and name.isprintable()):
         raise Refusal(f"A topic's name has 1 to {limits.TOPIC_NAME_CHARACTERS} visible characters.")
-    Topic(0, query)
+    parse(query)
     with transaction(engine, writes=True) as connection:
         dialects.enter(connection, alone=True)
         if not (same := _find(connection, name)):

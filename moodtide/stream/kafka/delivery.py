@@ -2,12 +2,13 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self, TypeVar
 
 import tenacity
 
+from moodtide.inference.chunks import chunks
 from moodtide.schemas.errors import EngineError, Outage
 from moodtide.stream.kafka.handler import Handler
 from moodtide.stream.kafka.lane import Lane
@@ -92,7 +93,8 @@ class Delivery:
         return version
 
     def _share(self, lane: Lane, messages: list[Message]) -> list[Tally]:
-        return [tally for part in _by_size(messages) for tally in self._settle(lane, part)]
+        parts = chunks(messages, lambda message: len(message.value or b""), _PART_BYTES)
+        return [tally for part in parts for tally in self._settle(lane, part)]
 
     def _settle(self, lane: Lane, messages: list[Message], strikes: int = 0) -> list[Tally]:
         """A post is blamed only if it fails alone, each time straight after a good post passed."""
@@ -109,15 +111,3 @@ class Delivery:
             blamed = [messages[0]._replace(fault=fault)]
             return [self.patiently(lambda: lane.call("handle", blamed), EngineError)]
         return self._settle(lane, messages, strikes + 1)
-
-
-def _by_size(messages: list[Message]) -> Iterator[list[Message]]:
-    part, size = [], 0
-    for message in messages:
-        part.append(message)
-        size += len(message.value or b"")
-        if size >= _PART_BYTES:
-            yield part
-            part, size = [], 0
-    if part:
-        yield part
