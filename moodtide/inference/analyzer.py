@@ -8,7 +8,7 @@ from typing import Any, overload
 
 from moodtide.inference.bundle import SHIPPED, Bundle
 from moodtide.inference.chunks import chunks
-from moodtide.inference.engine import Engine, LocalEngine
+from moodtide.inference.engine import Engine, LocalEngine, posts_per_call
 from moodtide.inference.pictures import Pictures, Wanted
 from moodtide.inference.prepare import Preparer
 from moodtide.schemas import limits
@@ -74,9 +74,10 @@ class Analyzer:
         results: list[Analysis] = []
         with ThreadPoolExecutor(self._threads) as pool:
             for chunk in chunks(map(self._ask, posts), lambda each: len(each[1]) or 1, _AT_A_TIME):
+                step = posts_per_call(self.engine, len(chunk), self._threads)
                 calls = [
                     (places, pool.submit(self._analyze, [chunk[at] for at in places]))
-                    for places in _as_ready(chunk, self.engine.posts_per_call)
+                    for places in _as_ready(chunk, step)
                 ]
                 found = {
                     at: each

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from moodtide.inference.bundle import Floats
+from moodtide.inference.bundle import Floats, Scaling
 from moodtide.inference.decode import opinion, sigmoid, softmax
 from moodtide.inference.graphs import WindowLogits
 from moodtide.inference.tokens import Window
@@ -30,10 +30,10 @@ def best_spans(
 
 
 def extract(
-    text: str, window: Window, logits: WindowLogits, thresholds: dict[Kind, float]
+    text: str, window: Window, logits: WindowLogits, thresholds: dict[Kind, float], scaling: Scaling
 ) -> Iterator[Aspect]:
     for first, last, kind in best_spans(window, logits.spans, thresholds):
-        view = opinion(softmax(logits.polarity[first : last + 1].mean(0)))
+        view = opinion(softmax(scaling(logits.polarity[first : last + 1].mean(0))))
         yield _aspect(text, window.starts[first], window.ends[last], kind, view)
 
 
@@ -44,6 +44,7 @@ def with_targets(
     windows: list[Window],
     logits: list[WindowLogits],
     whole_post: Opinion,
+    scaling: Scaling,
 ) -> list[Aspect]:
     """Add an aspect for each target span, in the place of any extracted one that it overlaps."""
     if not spans:
@@ -62,7 +63,7 @@ def with_targets(
         last = bisect_left(tokens, end, key=lambda token: token[0])
         rows: list[Floats] = [polarity for _, _, polarity in tokens[first:last]]
         # The encoder reads no emoji and no quoted words; the author's mood speaks for those.
-        view = opinion(softmax(np.mean(rows, 0))) if rows else whole_post
+        view = opinion(softmax(scaling(np.mean(rows, 0)))) if rows else whole_post
         aspects.append(_aspect(text, start, end, "target", view))
     return aspects + [each for each in extracted if not any(targeted[each.start : each.end])]
 

@@ -47,6 +47,9 @@ class Calibration(BaseModel):
 
     sentiment: dict[Language, Scaling] = dict.fromkeys(LANGUAGES, Scaling())
     image_sentiment: Scaling = Scaling()
+    related_image_sentiment: Scaling | None = None  # takes over as far as ReBERT's gate opens
+    polarity: Scaling = Scaling()  # of extracted aspects
+    target: Scaling = Scaling()
     sarcasm: dict[Language, Scaling] = dict.fromkeys(LANGUAGES, Scaling())
     aspect_threshold: dict[Language, dict[Kind, float]] = {
         lang: dict.fromkeys(EXTRACTED_KINDS, 0.5) for lang in LANGUAGES

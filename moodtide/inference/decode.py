@@ -34,6 +34,13 @@ def max_fusion(first: Floats, second: Floats) -> Floats:
     return np.asarray(larger / larger.sum(-1, keepdims=True))
 
 
+def beside_text(image: Floats, related: Floats, calibration: Calibration) -> Floats:
+    """An image's shares for fusion. It speaks softly, unless it bears on the words."""
+    soft = calibration.image_sentiment
+    firm = calibration.related_image_sentiment or soft
+    return softmax((1 - related) * soft(image) + related * firm(image))
+
+
 def verbal_logits(window: WindowLogits, has_emoji: bool) -> Floats:
     """CAE-Emo decides where there are emoji to read. Otherwise it and TCNN share the vote."""
     return window.text_and_emoji if has_emoji else (window.text + window.text_and_emoji) / 2
@@ -63,7 +70,8 @@ def sentiment(
         by["text"] = shares([window.text for window in windows]) if has_emoji else whole
     if image is not None:
         by["image"] = softmax(image)
-        tempered = softmax(calibration.image_sentiment(image))  # fitted for use beside text
+        related = weights @ sigmoid(np.stack([window.related for window in windows]))
+        tempered = beside_text(image, related, calibration)
         whole = max_fusion(whole, tempered) if has_words or has_emoji else by["image"]
     verdict = opinion(whole)
     parts = {part: opinion(its_shares) for part, its_shares in by.items()}

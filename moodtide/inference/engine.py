@@ -1,5 +1,6 @@
 """Prepared posts in, analyses out. Triton runs this same engine behind its client."""
 
+import math
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -24,8 +25,13 @@ class Engine(Protocol):
     def score(self, posts: Sequence[Prepared]) -> list[Analysis]: ...
 
 
+def posts_per_call(engine: Engine, posts: int, threads: int) -> int:
+    """As many as the engine likes, unless that would leave a thread idle."""
+    return max(min(engine.posts_per_call, math.ceil(posts / threads)), 1)
+
+
 class LocalEngine:
-    posts_per_call = 1
+    posts_per_call = 16
 
     def __init__(self, bundle: Bundle, gpu: int | None = None, half: bool = False) -> None:
         self.graphs = Graphs(bundle, gpu, half)
@@ -61,12 +67,19 @@ class LocalEngine:
             result.sarcasm = decode.sarcasm(parts, weights, calibration, lang)
             result.emoji = decode.emoji(parts, weights, self._manifest.emoji_labels)
             for window, part in zip(post.windows, parts, strict=True):
+                thresholds = calibration.aspect_threshold[lang]
                 result.aspects += aspects.extract(
-                    post.text, window, part, calibration.aspect_threshold[lang]
+                    post.text, window, part, thresholds, calibration.polarity
                 )
         spans = occurrences(post.text, post.targets)
         found = aspects.with_targets(
-            post.text, result.aspects, spans, post.windows, parts, result.sentiment
+            post.text,
+            result.aspects,
+            spans,
+            post.windows,
+            parts,
+            result.sentiment,
+            calibration.target,
         )
         result.aspects = sorted(found, key=lambda aspect: (aspect.start, aspect.end))
         return result

@@ -1,6 +1,6 @@
 """Runs a bundle's graphs on ONNX Runtime, in this process or inside Triton."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,9 +14,9 @@ from moodtide.inference.memo import Memo, digest
 from moodtide.inference.prepare import Prepared
 from moodtide.schemas.errors import BundleError
 
-_SLOWER_FUSED = ["SkipLayerNormFusion"]  # on a CPU, the encoder is 8% faster with the steps apart
+SLOWER_FUSED = ["SkipLayerNormFusion"]  # on a CPU, the encoder is 8% faster with the steps apart
 _ENCODERS = "text_encoder", "image_backbone"
-_HALF_BATCH = 64
+_HALF_BATCH, _IN_A_ROW = 64, 16
 _IMAGES_KEPT, _WINDOWS_KEPT = 64, 2048  # about 12 MB each
 
 
@@ -30,6 +30,7 @@ class WindowLogits:
     sarcasm: Floats  # 1
     emoji: Floats  # labels
     emotions: Floats  # 11
+    related: Floats  # 1, from ReBERT's gate: whether the images bear on these words
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +79,7 @@ class Graphs:
             graph = in_half_precision(bundle.graph(name))
         if gpu is None:
             return onnxruntime.InferenceSession(
-                graph, options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSED
+                graph, options, ["CPUExecutionProvider"], disabled_optimizers=SLOWER_FUSED
             )
         cuda = {"device_id": gpu, "cudnn_conv_algo_search": "HEURISTIC"}  # shapes keep changing
         return onnxruntime.InferenceSession(graph, options, [("CUDAExecutionProvider", cuda)])
@@ -102,7 +103,8 @@ class Graphs:
     def _window_key(self, row: _Row) -> Hashable:
         fitted = self._calibration  # which training changes as it goes
         weights = fitted.sarcasm_image_weight, fitted.aspect_image_weight
-        seen = (digest(row.regions), weights) if row.regions is not None and any(weights) else None
+        matters = any(weights) or fitted.related_image_sentiment
+        seen = (digest(row.regions), weights) if row.regions is not None and matters else None
         return tuple(row.ids), row.emoji.tobytes(), seen
 
     def _regions(self, images: list[Pixels]) -> list[Floats]:
@@ -113,14 +115,33 @@ class Graphs:
         return regions
 
     def _read_all(self, rows: list[_Row]) -> list[WindowLogits]:
-        by_length = sorted(range(len(rows)), key=lambda at: len(rows[at].ids))
+        order = sorted(range(len(rows)), key=lambda at: len(rows[at].ids))
         read: dict[int, WindowLogits] = {}
-        for start in range(0, len(rows), self._batch):
-            chosen = by_length[start : start + self._batch]
+        at_once = max(self._batch, _IN_A_ROW)
+        for start in range(0, len(rows), at_once):
+            chosen = order[start : start + at_once]
             read.update(zip(chosen, self._read([rows[at] for at in chosen]), strict=True))
         return [read[at] for at in range(len(rows))]
 
-    def _read(self, rows: list[_Row]) -> list[WindowLogits]:
+    def _read(self, rows: list[_Row]) -> Iterator[WindowLogits]:
+        """Graph by graph, and not row by row, so that each finds its weights still in the cache."""
+        batches = [rows[at : at + self._batch] for at in range(0, len(rows), self._batch)]
+        feeds = list(map(self._encode, batches))
+        answers = [
+            [self._run(graph, *(feed[name] for name in GRAPHS[graph])) for feed in feeds]
+            for graph in ("rebert", "tcnn", "cae_emo", "mirm", "eifep")
+        ]
+        answers.append([[feed["related"]] for feed in feeds])
+        for batch, by_token, *by_post in zip(batches, *answers, strict=True):
+            for at, row in enumerate(batch):
+                # Copies, since they are kept, and a view would hold ONNX Runtime's buffer.
+                yield WindowLogits(
+                    *(of[at, : len(row.ids)].copy() for of in by_token),
+                    *(np.array(of[at], ndmin=1) for graph in by_post for of in graph),
+                )
+
+    def _encode(self, rows: list[_Row]) -> dict[str, Floats]:
+        """The encoder's states, and what the emoji and images add to them."""
         shape = len(rows), max(len(row.ids) for row in rows)
         ids, mask = np.zeros(shape, np.int64), np.zeros(shape, np.float32)
         for at, row in enumerate(rows):
@@ -128,28 +149,18 @@ class Graphs:
         (states,) = self._run("text_encoder", ids, mask)
         emoji, visual = np.array([row.emoji for row in rows]), np.zeros_like(states)
         image = np.zeros((len(rows), self._image_width), np.float32)
-        sarcasm_weight = self._calibration.sarcasm_image_weight
-        aspect_weight = self._calibration.aspect_image_weight
+        related, fitted = np.zeros(len(rows), np.float32), self._calibration
         for at, row in enumerate(rows):
-            if row.regions is not None and sarcasm_weight:
-                image[at] = self._run("mirm_image", row.regions)[0] * sarcasm_weight
-            if row.regions is not None and aspect_weight:
+            if row.regions is None:
+                continue
+            if fitted.sarcasm_image_weight:
+                image[at] = self._run("mirm_image", row.regions)[0] * fitted.sarcasm_image_weight
+            if fitted.aspect_image_weight or fitted.related_image_sentiment:
                 own = states[at : at + 1], mask[at : at + 1], row.regions
-                visual[at] = self._run("rebert_image", *own)[0] * aspect_weight
-        spans, polarity = self._run("rebert", states, mask, emoji, visual)
-        whole = (
-            *self._run("tcnn", states, mask),
-            *self._run("cae_emo", states, mask, emoji),
-            self._run("mirm", states, mask, emoji, image)[0][:, None],
-            *self._run("eifep", states, mask, emoji),
-        )
-        return [  # copies, since they are kept, and a view would hold ONNX Runtime's buffer
-            WindowLogits(
-                *(of[at, : len(row.ids)].copy() for of in (spans, polarity)),
-                *(of[at].copy() for of in whole),
-            )
-            for at, row in enumerate(rows)
-        ]
+                added, related[at : at + 1] = self._run("rebert_image", *own)
+                visual[at] = added * fitted.aspect_image_weight
+        seen = {"image": image, "visual": visual, "related": related}
+        return {"states": states, "mask": mask, "emoji": emoji, **seen}
 
     def _run(self, graph: str, *inputs: NDArray[Any]) -> list[Floats]:
         feed = dict(zip(GRAPHS[graph], inputs, strict=True))

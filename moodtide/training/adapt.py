@@ -91,6 +91,7 @@ def _train(
             [
                 *np.resize(fitted.sentiment[lang].bias, 3) / fitted.sentiment[lang].scale,
                 fitted.sarcasm[lang].bias[0] / fitted.sarcasm[lang].scale,
+                *np.resize(fitted.target.bias, 3) / fitted.target.scale,
             ]
         ).float()
         for lang in LANGUAGES

@@ -7,7 +7,7 @@ from random import Random
 import regex
 
 from moodtide.training.chinese_names import AMBIGUOUS_BRANDS, BRANDS, with_names
-from moodtide.training.corpora.example import NEUTRAL, Corpus, Example, Span
+from moodtide.training.corpora.example import NEGATIVE, NEUTRAL, POSITIVE, Corpus, Example, Span
 
 _WORD = regex.compile(r"[A-Za-z]+")
 _SENTENCE_START = regex.compile(r"(?<=^|[.!?] |^@user )[a-z]")
@@ -41,6 +41,9 @@ class Augmenter:
             example = replace(example, text=self._restore_case(example.text))
         elif example.lang == "en" and example.text.isascii() and chance() < 0.08:
             example = replace(example, text=example.text.lower())
+        sides = {span.polarity for span in example.spans}
+        if example.exhaustive == "attribute" and sides in ({NEGATIVE}, {POSITIVE}):
+            example = replace(example, sentiment=sides.pop())  # no other corpus is about goods
         if corpus == "mmsd" or example.exhaustive == "attribute":
             example = self._as_post(example)
         if example.exhaustive == "attribute" and self.small_talk[example.lang] and chance() < 0.15:

@@ -1,6 +1,7 @@
 """Scores a bundle through `Analyzer.analyze`, as a user would call it."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import cache
 from itertools import cycle
@@ -9,14 +10,21 @@ import numpy as np
 from tqdm import tqdm
 
 from moodtide.inference.analyzer import Analyzer
-from moodtide.schemas.analysis import Analysis
+from moodtide.schemas.analysis import Analysis, Modality
 from moodtide.schemas.labels import EMOTIONS, POLARITIES
 from moodtide.schemas.post import Post
 from moodtide.training import metrics
-from moodtide.training.corpora.example import Corpus, Example
+from moodtide.training.corpora.example import NEGATIVE, Corpus, Example
 
 Figures = dict[str, float]
 _THRESHOLDS = np.arange(0.05, 0.9, 0.05)
+_ASPECT_CORPORA = {
+    "Twitter-2015": "twitter2015",
+    "Twitter-2017": "twitter2017",
+    "restaurant14": "restaurant14",
+    "laptop14": "laptop14",
+    "Chinese reviews": "chinese_reviews",
+}
 
 
 def as_post(example: Example, with_image: bool = True) -> Post:
@@ -40,6 +48,7 @@ def evaluate(analyzer: Analyzer, corpora: dict[str, Corpus], split: str) -> Figu
         | _aspects(run)
         | _emoji(run)
         | _emotions(run)
+        | _calibration(run)
     )
 
 
@@ -98,10 +107,34 @@ def _images(run: _Run) -> Figures:
         "MVSA-Single accuracy": metrics.accuracy(truth, _labels(pictured)),
         "MVSA-Single accuracy without images": metrics.accuracy(truth, _labels(without)),
         "MVSA-Single accuracy with another post's image": metrics.accuracy(truth, _labels(swapped)),
+        **_with_mvsa_shares(run, pictured, truth),
         "TweetEval dev labels changed by an unrelated photo": 100
         - metrics.accuracy(_labels(alone), _labels(distracted)),
         "MVSA posts flagged sarcastic": _flagged(pictured),
         "MVSA posts flagged sarcastic without images": _flagged(without),
+    }
+
+
+def _with_mvsa_shares(run: _Run, results: list[Analysis], truth: list[int | None]) -> Figures:
+    """Results are free of any corpus's shares, so Bayes' rule can put MVSA's in."""
+    counts = Counter(row.post_sentiment for row in run.corpora["mvsa"].train)
+
+    def guess(result: Analysis, parts: tuple[Modality, ...]) -> int:
+        if not result.sentiment:
+            return -1
+        heard = [result.sentiment.by[part] for part in parts if part in result.sentiment.by]
+        odds = [
+            counts[at] * math.prod(each.scores[name] for each in heard)
+            for at, name in enumerate(POLARITIES)
+        ]
+        return int(np.argmax(odds))
+
+    both: dict[str, tuple[Modality, ...]] = {"": ("text", "image"), ", from text": ("text",)}
+    return {
+        f"MVSA-Single accuracy with its class shares{title}": metrics.accuracy(
+            truth, (guess(each, parts) for each in results)
+        )
+        for title, parts in both.items()
     }
 
 
@@ -133,13 +166,7 @@ def _sarcasm(run: _Run) -> Figures:
 
 def _aspects(run: _Run) -> Figures:
     figures = {}
-    for title, name in (
-        ("Twitter-2015", "twitter2015"),
-        ("Twitter-2017", "twitter2017"),
-        ("restaurant14", "restaurant14"),
-        ("laptop14", "laptop14"),
-        ("Chinese reviews", "chinese_reviews"),
-    ):
+    for title, name in _ASPECT_CORPORA.items():
         examples, results = run[name]
         kind = examples[0].exhaustive or "target"
         figures[f"{title}, joint F1"] = metrics.joint_f1(
@@ -151,8 +178,16 @@ def _aspects(run: _Run) -> Figures:
         for each in results
     ]
     truth = [row.spans[0].polarity for row in examples]
+    surplus = defaultdict(list)
+    for row, guess, label in zip(examples, toward, truth, strict=True):
+        topic = row.text[row.spans[0].start : row.spans[0].end].lower()
+        surplus[topic].append((guess == NEGATIVE) - (label == NEGATIVE))
+    most = max(map(len, surplus.values()))
+    errors = [100 * abs(np.mean(each)) for each in surplus.values() if len(each) >= most / 4]
     return figures | {
-        "Held-out SemEval topics as targets, macro-recall": metrics.macro_recall(truth, toward)
+        "SemEval topics as targets, macro-recall": metrics.macro_recall(truth, toward),
+        "A topic's negative share, mean error": float(np.mean(errors)),
+        "A topic's negative share, largest error": float(max(errors)),
     }
 
 
@@ -169,7 +204,13 @@ def _emoji(run: _Run) -> Figures:
         figures[f"{title} emoji, always the most frequent"] = metrics.micro_f1(
             truth, [{commonest[0][0]}] * len(truth)
         )
-    return figures
+    examples, results = run["tweeteval_emoji"]
+    labels = [row.emoji[0] for row in examples]
+    allowed = set(labels)
+    guesses = [
+        next((one.emoji for one in each.emoji if one.emoji in allowed), "") for each in results
+    ]
+    return figures | {"TweetEval emoji, macro-F1": metrics.macro_f1(labels, guesses)}
 
 
 def _emotions(run: _Run) -> Figures:
@@ -182,4 +223,37 @@ def _emotions(run: _Run) -> Figures:
     return {
         "SemEval-2018 E-c, Jaccard at its dev threshold": jaccard(run.split, threshold),
         "SemEval-2018 E-c, Jaccard at 0.5": jaccard(run.split, 0.5),
+    }
+
+
+def _calibration(run: _Run) -> Figures:
+    """Each stated chance, beside whether it came true."""
+    said: dict[str, list[tuple[float, bool]]] = defaultdict(list)
+    for title, name in ("English sentiment", "tweeteval"), ("Chinese sentiment", "ewect"):
+        for row, each in zip(*run[name], strict=True):
+            if view := each.sentiment:
+                said[title].append(
+                    (view.scores[view.label], POLARITIES.index(view.label) == row.sentiment)
+                )
+    for name in *_ASPECT_CORPORA.values(), "topics":
+        for row, each in zip(*run[name], strict=True):
+            truth = {span.end: span.polarity for span in row.spans}
+            said["targets" if name == "topics" else "aspects"] += (
+                (one.score, POLARITIES.index(one.label) == truth[one.end])
+                for one in each.aspects
+                if one.end in truth
+            )
+    for row, each in zip(*run["emotions"], strict=True):
+        said["emotions"] += zip(each.emotions.values(), map(bool, row.emotions or ()), strict=False)
+    for row, each in zip(*run["emoji_tweets"], strict=True):
+        said["the top emoji"] += ((one.score, one.emoji in row.emoji) for one in each.emoji[:1])
+    for title, name in ("iSarcasmEval", "isarcasm"), ("Ciron", "ciron"), ("MMSD2.0", "mmsd"):
+        examples, results = run[name]
+        said[f"sarcasm on {title}"] += zip(
+            _sarcasm_scores(results), (bool(row.sarcastic) for row in examples), strict=True
+        )
+    return {
+        f"Calibration error of {title}": metrics.calibration_error(*zip(*pairs, strict=True))
+        for title, pairs in said.items()
+        if pairs
     }

@@ -1,4 +1,4 @@
-"""The long stage: the text encoder and every text layer learn all tasks at once."""
+"""The text encoder and every text layer learn from posts of all tasks at once."""
 
 from collections.abc import Container
 from pathlib import Path
@@ -20,20 +20,25 @@ from moodtide.training.recipe import Recipe
 
 
 def schedule(
-    corpora: dict[str, Corpus], recipe: Recipe, random: Random
+    corpora: dict[str, Corpus], passes: dict[str, float], recipe: Recipe
 ) -> list[tuple[str, Example]]:
     """Each corpus's passes, spread evenly over the run."""
-    timed = []
-    for name, passes in recipe.passes.items():
+    random, parts = Random(recipe.seed), []
+    for name, times in passes.items():
         pool = corpora[name].train
-        count = round(len(pool) * passes * recipe.scale)
+        count = round(len(pool) * times * recipe.scale)
         drawn: list[Example] = []
         while len(drawn) < count:
             drawn += random.sample(pool, len(pool))
-        timed += [
-            ((at + random.random()) / count, name, row) for at, row in enumerate(drawn[:count])
-        ]
-    return [(name, row) for _, name, row in sorted(timed, key=lambda entry: entry[0])]
+        parts.append([(name, row) for row in drawn[:count]])
+    return interleave(parts, random)
+
+
+def interleave(parts: list[list[tuple[str, Example]]], random: Random) -> list[tuple[str, Example]]:
+    timed = [
+        ((at + random.random()) / len(part), post) for part in parts for at, post in enumerate(part)
+    ]
+    return [post for _, post in sorted(timed, key=lambda entry: entry[0])]
 
 
 def finetune(
@@ -41,16 +46,15 @@ def finetune(
     tokenizer: Tokenizer,
     emoticons: Container[str],
     corpora: dict[str, Corpus],
+    posts: list[tuple[str, Example]],
     recipe: Recipe,
-    work: Path,
+    checkpoint: Path,
 ) -> None:
     random = Random(recipe.seed)
     augment = Augmenter(corpora, random)
     items = [
         encode(name, augment(name, example), tokenizer, emoticons)
-        for name, example in tqdm(
-            schedule(corpora, recipe, random), "Preparing posts", mininterval=2
-        )
+        for name, example in tqdm(posts, "Preparing posts", mininterval=2)
     ]
     batches = [[items[at] for at in rows] for rows in by_length(items, recipe.batch_tokens, random)]
     shares = class_shares(corpora)
@@ -63,9 +67,12 @@ def finetune(
 
     layers = nets.text_encoder.get_submodule("model.encoder.layer")
     encoder = nn.ModuleList(list(layers.children())[recipe.frozen_layers :])
+    for name, module in encoder.named_modules():
+        if name.endswith("output.dropout") and isinstance(module, nn.Dropout):
+            module.p = recipe.dropout  # not in attention, where it takes a tenth of a CPU's time
     heads = nets.eifep, nets.emoji_graph, nets.cae_emo, nets.tcnn, nets.mirm, nets.rebert
     rates = [
         (encoder, recipe.encoder_rate),
         (nn.ModuleList([*heads, nets.mirm_text_sentiment]), recipe.head_rate),
     ]
-    optimise(work / "finetune.pt", nets, rates, batches, losses_of, recipe.seed)
+    optimise(checkpoint, nets, rates, batches, losses_of, recipe.seed)

@@ -14,12 +14,21 @@ from moodtide.inference.aspects import best_spans
 from moodtide.schemas.labels import EXTRACTED_KINDS
 from moodtide.training import features
 from moodtide.training.batches import Item, encode
-from moodtide.training.corpora.example import Corpus, Span
+from moodtide.training.corpora.example import Corpus, Example, Span
 from moodtide.training.loop import optimise
 from moodtide.training.losses import Losses, aspect_losses
 from moodtide.training.networks import Networks
 from moodtide.training.networks.layers import EMOJI_WIDTH, HIDDEN
 from moodtide.training.recipe import Recipe
+
+# Posts that are lent a photo, for each post that has its own.
+_UNRELATED = {
+    "tweeteval": 0.3,
+    "emotions": 0.08,
+    "ewect": 0.05,
+    "restaurant14": 0.03,
+    "laptop14": 0.03,
+}
 
 
 def learn_images(
@@ -41,6 +50,13 @@ def learn_images(
     ):
         pairs.append(("mmsd", row))
         shown.append(at)
+
+    # Most photos say nothing about most words. These teach the gate to stay shut.
+    for name, share in _UNRELATED.items():
+        pool = [row for row in corpora[name].train if len(row.text) <= 160]
+        for row in random.sample(pool, min(round(share * len(regions)), len(pool))):
+            pairs.append((name, Example(row.text, row.lang)))
+            shown.append(random.randrange(len(regions)))
 
     items = [encode(name, row, tokenizer, ()) for name, row in pairs]
     states = features.States(nets, items)
@@ -128,5 +144,5 @@ def _aspect_losses(
     return {
         "relation": gate,
         "steadiness": ((kept**2).sum(-1) * mask).sum() / mask.sum() * len(h),
-        **aspect_losses(nets, posts, h + visual, mask, none),
+        **aspect_losses(nets, posts, h + visual, mask, none, h.new_zeros(len(h), 3)),
     }

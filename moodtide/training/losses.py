@@ -1,7 +1,8 @@
 """What each model is asked to get right. Every loss is a sum over the posts that have its label."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -20,18 +21,25 @@ Losses = dict[str, Tensor]
 
 
 def class_shares(corpora: dict[str, Corpus]) -> dict[str, Tensor]:
-    """Each corpus's log sentiment shares and log-odds of sarcasm (4).
+    """Each corpus's log sentiment shares, log-odds of sarcasm, and log shares of targets (7).
 
     Added to the logits in training, they leave the model itself free of any corpus's shares, and
     a corpus with no neutral posts says nothing against neutral.
     """
+
+    def logs(counts: Counter[Any], classes: Iterable[object]) -> Tensor:
+        return torch.tensor([counts[each] + 0.01 for each in classes]).log().log_softmax(0)
+
     shares = {}
     for name, corpus in corpora.items():
         moods = Counter(row.sentiment for row in corpus.train)
         ironic = Counter(row.sarcastic for row in corpus.train)
-        counts = torch.tensor([moods[0], moods[1], moods[2], ironic[True], ironic[False]])
-        logs = (counts + 0.01).log()
-        shares[name] = torch.cat([logs[:3].log_softmax(0), (logs[3] - logs[4])[None]])
+        spans = (span for row in corpus.train for span in row.spans)
+        sides = Counter(span.polarity for span in spans if span.kind == "target")
+        odds = logs(ironic, (True, False))
+        shares[name] = torch.cat(
+            [logs(moods, range(3)), odds[:1] - odds[1:], logs(sides, range(3))]
+        )
     return shares
 
 
@@ -87,13 +95,18 @@ def text_losses(
         at for at, item in enumerate(items) if item.example.spans or item.example.exhaustive
     ]:
         losses |= aspect_losses(
-            nets, [items[at] for at in rows], states[rows], mask[rows], emoji[rows]
+            nets, [items[at] for at in rows], states[rows], mask[rows], emoji[rows], prior[rows, 4:]
         )
     return losses
 
 
 def aspect_losses(
-    nets: Networks, items: Sequence[Item], states: Tensor, mask: Tensor, emoji: Tensor
+    nets: Networks,
+    items: Sequence[Item],
+    states: Tensor,
+    mask: Tensor,
+    emoji: Tensor,
+    target_prior: Tensor,
 ) -> Losses:
     spans, polarity = nets.rebert(states, mask, emoji, 0)
     truth, weight = torch.zeros(spans.shape), torch.zeros(spans.shape)
@@ -117,12 +130,12 @@ def aspect_losses(
                 weight[row, first : tokens[-1] + 1] *= truth[row, first : tokens[-1] + 1]
             elif span.kind != "target" and width < MAX_SPAN:
                 # An aspect of one kind is also known not to be of the other.
-                weight[row, first, width] = weight[row, first, width].clamp(min=0.3)
-                truth[row, first, width, EXTRACTED_KINDS.index(span.kind)] = 1
+                weight[row, first, width] = weight[row, first, width].clamp(min=0.3 * span.chance)
+                truth[row, first, width, EXTRACTED_KINDS.index(span.kind)] = span.chance
                 weight[row, first, width, EXTRACTED_KINDS.index(span.kind)] = max(trust, 0.5)
-            if span.polarity is not None:
-                share = 0.4 if span.kind == "target" else trust
-                odds = polarity[row, tokens].mean(0).log_softmax(0)
-                wrong_side = wrong_side - share * odds[span.polarity]
+            if (side := span.shares or span.polarity) is not None:
+                share = 0.4 if span.kind == "target" else trust * span.chance
+                logits = polarity[row, tokens].mean(0) + (span.kind == "target") * target_prior[row]
+                wrong_side += share * cross_entropy(logits, torch.tensor(side, device=mask.device))
     missed = binary_loss(spans, truth.to(spans.device), weight.to(spans.device), reduction="sum")
     return {"spans": 0.5 * missed, "polarity": 0.7 * wrong_side}

@@ -33,6 +33,13 @@ def auc(truth: Sequence[Any], scores: Sequence[float]) -> float:
     return 100 * float(metrics.roc_auc_score(truth, scores))
 
 
+def calibration_error(chances: Any, right: Any) -> float:
+    """The expected gap between a stated chance and how often it came true, in ten bins."""
+    chances, right = np.ravel(chances), np.ravel(right)
+    gaps = np.bincount(np.minimum(chances * 10, 9).astype(int), chances - right)
+    return 100 * float(np.abs(gaps).sum() / max(len(chances), 1))
+
+
 def jaccard(truth: Any, guesses: Any) -> float:
     """SemEval-2018's multi-label accuracy."""
     return 100 * float(metrics.jaccard_score(truth, guesses, average="samples", zero_division=1))

@@ -15,7 +15,9 @@ from torch import Tensor, nn
 
 from moodtide.inference.bundle import GLYPH_GRAPH, GRAPHS
 from moodtide.inference.images import GLYPH_SIDE, SIDE
+from moodtide.training.fused_attention import FusedEncoder
 from moodtide.training.networks import Networks
+from moodtide.training.networks.backbones import TextEncoder
 from moodtide.training.networks.cae_emo import CustomEmoji
 from moodtide.training.networks.layers import EMOJI_WIDTH, HIDDEN
 
@@ -38,7 +40,6 @@ def write_graphs(nets: Networks, folder: Path, names: list[str]) -> None:
     pixels = torch.zeros(2, SIDE, SIDE, 3, dtype=torch.uint8)
     states = torch.zeros(2, 17, nets.text_encoder.width)
     examples = {
-        "ids": torch.zeros(2, 17, dtype=torch.long),
         "pixels": pixels,
         "states": states,
         "mask": torch.ones(2, 17),
@@ -48,9 +49,10 @@ def write_graphs(nets: Networks, folder: Path, names: list[str]) -> None:
         "regions": nets.image_backbone(pixels),
     }
     for name in names:
-        model = trace(nets.get_submodule(name), {each: examples[each] for each in GRAPHS[name]})
         if name == "text_encoder":
-            model = _int8_products(model)
+            model = in_int8(nets.text_encoder)
+        else:
+            model = trace(nets.get_submodule(name), {each: examples[each] for each in GRAPHS[name]})
         _shrink(model.graph)
         onnx.save(model, folder / f"{name}.onnx")
 
@@ -79,7 +81,9 @@ def trace(network: nn.Module, inputs: dict[str, Tensor]) -> onnx.ModelProto:
     return onnx.load_from_string(file.getvalue())
 
 
-def _int8_products(model: onnx.ModelProto) -> onnx.ModelProto:
+def in_int8(encoder: TextEncoder) -> onnx.ModelProto:
+    examples = {"ids": torch.zeros(2, 17, dtype=torch.long), "mask": torch.ones(2, 17)}
+    model = trace(FusedEncoder(encoder), examples)
     graph = model.graph
     weights = {each.name: each for each in graph.initializer}
     renamed = {}
@@ -109,7 +113,7 @@ def _int8_products(model: onnx.ModelProto) -> onnx.ModelProto:
 
 
 def _shrink(graph: onnx.GraphProto) -> None:
-    """Store matrices in 16 bits, and the vocabulary in 8. They are widened once, on loading."""
+    """Store matrices in 16 bits, to be widened on loading, and the vocabulary in 8."""
     for weight in list(graph.initializer):
         name = weight.name
         if weight.data_type != TensorProto.FLOAT or len(weight.dims) < 2:
@@ -121,11 +125,28 @@ def _shrink(graph: onnx.GraphProto) -> None:
                 numpy_helper.from_array(np.rint(values / scale).astype(np.int8), name + _INT8)
             )
             graph.initializer.append(numpy_helper.from_array(scale, name + _SCALE))
-            graph.node.insert(0, helper.make_node("Mul", [f"{name}_steps", name + _SCALE], [name]))
-            name += "_steps"
+            _widen_after_lookup(graph, name)
         else:
             weight.CopyFrom(numpy_helper.from_array(values.astype(np.float16), name + _HALF))
-        graph.node.insert(0, helper.make_node("Cast", [weight.name], [name], to=TensorProto.FLOAT))
+            graph.node.insert(0, _to_float(weight.name, name))
+
+
+def _widen_after_lookup(graph: onnx.GraphProto, table: str) -> None:
+    at = next(at for at, node in enumerate(graph.node) if table in node.input)
+    lookup = graph.node.pop(at)
+    ids, (rows,) = lookup.input[1], lookup.output
+    steps = (
+        helper.make_node("Gather", [table + _INT8, ids], ["word_steps"]),
+        helper.make_node("Gather", [table + _SCALE, ids], ["word_scales"]),
+        _to_float("word_steps", "word_floats"),
+        helper.make_node("Mul", ["word_floats", "word_scales"], [rows]),
+    )
+    for node in reversed(steps):
+        graph.node.insert(at, node)
+
+
+def _to_float(given: str, made: str) -> onnx.NodeProto:
+    return helper.make_node("Cast", [given], [made], to=TensorProto.FLOAT)
 
 
 def _graph_weights(folder: Path) -> dict[str, Tensor]:

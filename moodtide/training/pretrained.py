@@ -18,8 +18,9 @@ from moodtide.training.recipe import Recipe
 
 
 def start(
-    recipe: Recipe, corpora: dict[str, Corpus], emoticons: Container[str]
+    recipe: Recipe, corpora: dict[str, Corpus], emoticons: Container[str], images: bool = True
 ) -> tuple[Networks, Tokenizer]:
+    """Without `images`, the image backbone's weights are not downloaded."""
     whole = AutoTokenizer.from_pretrained(recipe.text_encoder).backend_tokenizer
     whole.no_padding()
     whole.no_truncation()
@@ -40,7 +41,7 @@ def start(
     model.config.vocab_size = len(kept)
 
     torch.manual_seed(recipe.seed)
-    nets = Networks(TextEncoder(model), ImageBackbone(recipe.image_backbone, True), len(LABELS))
+    nets = Networks(TextEncoder(model), ImageBackbone(recipe.image_backbone, images), len(LABELS))
     labelled = multi_hot([row for c in corpora.values() for row in c.train if row.emoji])
     nets.emoji_graph.adjacency.copy_(correlation_graph(labelled))
 

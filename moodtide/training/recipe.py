@@ -1,13 +1,43 @@
-"""Everything that decides what `moodtide train` makes. The defaults made the shipped bundle."""
+"""Everything that decides what `moodtide train` makes. The defaults make a first bundle."""
+
+from typing import Annotated
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
+    Field,
     NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
     field_validator,
 )
+
+from moodtide.training.corpora import READERS
+
+
+def _known(passes: dict[str, float]) -> dict[str, float]:
+    if unknown := passes.keys() - READERS.keys():
+        raise ValueError(f"no corpus is called {min(unknown)}; choose from {', '.join(READERS)}")
+    return passes
+
+
+# How many times each training split is read.
+Passes = Annotated[dict[str, NonNegativeFloat], AfterValidator(_known)]
+
+
+class Teacher(BaseModel):
+    """A larger encoder that learns entities first, then labels other corpora's posts with them."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    text_encoder: str = "FacebookAI/roberta-base"
+    frozen_layers: int = 3
+    encoder_rate: float = 6e-5
+    batch_tokens: PositiveInt = 480
+    passes: Passes = {"twitter2015": 3, "twitter2017": 4, "tweeteval": 0.05}
+    labels: Passes = {"tweeteval": 0.3, "mvsa": 1.0, "mmsd": 0.1, "emotions": 0.2}
+    readings: PositiveInt = 2  # of each labelled post, in fine-tuning
 
 
 class Recipe(BaseModel):
@@ -25,13 +55,17 @@ class Recipe(BaseModel):
     glyph_epochs: PositiveInt = 20
     emoji_posts: PositiveInt = 12_000  # for refitting EIFEP, and as many again for the rarer emoji
     image_epochs: PositiveInt = 3
+    layers: PositiveInt | None = None  # how many of the encoder's are kept
+    feed_forward: PositiveInt | None = None  # the units that each encoder layer is narrowed to
+    dropout: float = Field(0, ge=0, lt=1)  # in the encoder, for posts that are read again
+    pretraining: Passes = {}  # a run of its own before fine-tuning, as for emoji
+    teacher: Teacher | None = None
     # For `--labels`
     label_epochs: PositiveInt = 3
     label_steps: PositiveInt = 150  # at least, so a small file is read more often
     label_rate: float = 1e-3
     anchor_share: NonNegativeFloat = 0.5  # posts held to the old answers, for each labelled one
-    # How many times fine-tuning reads each training split.
-    passes: dict[str, NonNegativeFloat] = {
+    passes: Passes = {
         "tweeteval": 1.0,
         "ewect": 0.85,
         "ewect_virus": 0.25,
@@ -57,10 +91,6 @@ class Recipe(BaseModel):
     def _over_the_defaults(cls, passes: dict[str, float]) -> dict[str, float]:
         """A recipe that names one corpus must not make the model forget the others."""
         defaults: dict[str, float] = cls.model_fields["passes"].default
-        if unknown := passes.keys() - defaults.keys():
-            raise ValueError(
-                f"no corpus is called {min(unknown)}; choose from {', '.join(defaults)}"
-            )
         return defaults | passes
 
     def scaled(self, count: int) -> int:

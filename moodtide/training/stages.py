@@ -18,11 +18,11 @@ from moodtide.training.corpora.emoji import LABELS, weibo_emoticons
 from moodtide.training.corpora.example import Corpus
 from moodtide.training.corpora.sentiment import emoji_ranking
 from moodtide.training.emoji_stage import learn_emoji
-from moodtide.training.finetune import finetune
 from moodtide.training.image_stage import learn_images
 from moodtide.training.networks import Networks
 from moodtide.training.networks.backbones import ImageBackbone, TextEncoder
 from moodtide.training.recipe import Recipe
+from moodtide.training.text_stage import learn_text
 
 
 def train(root: Path, out: Path, recipe: Recipe, start: Path | None, vendors: list[Path]) -> str:
@@ -51,7 +51,7 @@ def train(root: Path, out: Path, recipe: Recipe, start: Path | None, vendors: li
         nets, tokenizer = pretrained.start(recipe, corpora, emoticons)
     nets.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
 
-    finetune(nets, tokenizer, emoticons, corpora, recipe, work)
+    learn_text(nets, tokenizer, emoticons, corpora, recipe, work)
     if base and not vendors:
         codes = glyphs.codes_in(base.emoji)
     else:

@@ -1,10 +1,21 @@
 import json
 
+import torch
+from transformers import BertConfig, BertModel, BertTokenizer
+
 from moodtide import Analyzer
 
 
 def test_training_goes_on_from_the_shipped_bundle(moodtide, corpora_folder, tmp_path, analyzer):
-    (tmp_path / "short.toml").write_text("scale = 0.3\nencoder_rate = 1e-5\nhead_rate = 1e-5\n")
+    torch.manual_seed(0)
+    words = "[PAD] [UNK] [CLS] [SEP] [MASK] the food paris".split()  # noqa: SIM905
+    BertTokenizer({word: at for at, word in enumerate(words)}).save_pretrained(tmp_path / "tiny")
+    sizes = {"hidden_size": 24, "num_hidden_layers": 4, "intermediate_size": 8}
+    BertModel(BertConfig(vocab_size=len(words), **sizes)).save_pretrained(tmp_path / "tiny")
+    (tmp_path / "short.toml").write_text(
+        "scale = 0.3\nencoder_rate = 1e-5\nhead_rate = 1e-5\ndropout = 0.1\n"
+        'pretraining = {emoji_weibo = 1}\nteacher = {text_encoder = "tiny", readings = 1}\n'
+    )
     arguments = (
         "--corpora",
         corpora_folder,

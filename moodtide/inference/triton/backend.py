@@ -12,7 +12,7 @@ import onnxruntime
 import triton_python_backend_utils as triton
 
 from moodtide.inference.bundle import Bundle
-from moodtide.inference.engine import LocalEngine
+from moodtide.inference.engine import LocalEngine, posts_per_call
 from moodtide.inference.graphs import Logits
 from moodtide.inference.images import inline
 from moodtide.inference.pictures import Pictures
@@ -62,7 +62,7 @@ class Networks:
         self._fingerprint = bundle.fingerprint
         self._on_gpu = args["model_instance_kind"] == "GPU"
         threads = int(json.loads(args["model_config"])["parameters"]["threads"]["string_value"])
-        self._pool = ThreadPoolExecutor(threads)
+        self._threads, self._pool = threads, ThreadPoolExecutor(threads)
         if self._on_gpu:
             gpu = int(args["model_instance_device_id"])
             onnxruntime.preload_dlls()
@@ -77,7 +77,9 @@ class Networks:
         try:
             given = [_rows(request, "prepared") for request in requests]
             posts = [wire.unpack(data, self._fingerprint) for (data,) in chain(*given)]
-            calls = [posts] if self._on_gpu else [[post] for post in posts]
+            step = posts_per_call(self._engine, len(posts), self._threads)
+            shared = [posts[at : at + step] for at in range(0, len(posts), step)]
+            calls = [posts] if self._on_gpu else shared
             scored = zip(posts, chain(*self._pool.map(self._engine.logits, calls)), strict=True)
             return [
                 self._answer(request, list(islice(scored, len(rows))))

@@ -20,6 +20,9 @@ class Span:
     end: int
     kind: Kind | None  # None: may or may not be an aspect
     polarity: int | None
+    # From a teacher: how likely it is an aspect, and how likely each polarity
+    chance: float = 1.0
+    shares: tuple[float, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,10 +49,20 @@ def tweeteval(root: Path) -> Corpus:
 
 
 def topics(root: Path) -> Corpus:
-    """A few SemEval topics, held out whole, to score `targets` that training never saw."""
-    rows = _topical(root)
-    dev, test = ([row for topic, row in rows if bucket(topic, 50) == part] for part in (0, 1))
-    return Corpus(dev=dev, test=test)
+    """A few SemEval topics, held out whole, to score `targets` that training never saw.
+
+    Those are too few to calibrate on, so dev also has TweetEval's dev posts, of any other topic.
+    """
+    unseen = {
+        fingerprint(unescape(text)) for text in lines(root / "tweeteval/sentiment/val_text.txt")
+    }
+    corpus = Corpus()
+    for topic, row in _topical(root):
+        if bucket(topic, 50) == 1:
+            corpus.test.append(row)
+        elif bucket(topic, 50) == 0 or fingerprint(row.text) in unseen:
+            corpus.dev.append(row)
+    return corpus
 
 
 def _topical(root: Path) -> list[tuple[str, Example]]:
