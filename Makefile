@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 CORPORA ?= $(error Set CORPORA to the corpora folder)
 
-.PHONY: demo test lint faults bench bench-service bench-input bench-dashboard bench-alerts soak
+.PHONY: demo test lint faults soak ablations
+.PHONY: bench bench-labels bench-interfaces bench-gpu bench-service bench-input bench-dashboard bench-alerts
 
 demo: .venv/base
 	$(BIN)/moodtide demo
@@ -21,6 +22,23 @@ faults: .venv/dev
 
 bench: .venv/dev
 	$(BIN)/python -m benchmarks.speed $(CORPORA)
+
+bench-interfaces: .venv/dev
+	$(BIN)/python -m benchmarks.interfaces $(CORPORA)
+
+# onnxruntime-gpu takes the place of onnxruntime, in an environment of its own.
+bench-gpu: .venv/dev
+	$(BIN)/uv venv --quiet --clear build/gpu
+	$(BIN)/uv pip install --quiet --python build/gpu --editable '.[train,triton,dev]'
+	$(BIN)/uv pip uninstall --quiet --python build/gpu onnxruntime
+	$(BIN)/uv pip install --quiet --python build/gpu 'onnxruntime-gpu[cuda,cudnn]'
+	build/gpu/bin/python -m benchmarks.gpu $(CORPORA)
+
+bench-labels: .venv/dev
+	$(BIN)/python -m benchmarks.adaptation $(CORPORA)
+
+ablations: .venv/dev
+	$(BIN)/python -m benchmarks.ablations $(CORPORA)
 
 bench-service: .venv/dev
 	$(BIN)/python -m benchmarks.service $(CORPORA)

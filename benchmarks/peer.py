@@ -1,69 +1,67 @@
-"""The tuned peer: four RoBERTa-base passes in int8 ONNX Runtime, as fast as we can make them.
+"""What Moodtide is timed beside: one large model a task, tuned and untuned.
 
 Speed does not depend on what a model has learnt, so plain roberta-base stands in for the
-sentiment, irony, emoji and aspect models, and their small heads are left out.
+sentiment, irony, emoji and aspect models.
 """
 
 import time
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
+import timm
+import torch
 from tokenizers import Tokenizer
+from transformers import AutoModel, pipeline
 
 from moodtide.inference.analyzer import cores
+from moodtide.inference.graphs import SLOWER_FUSED
+from moodtide.inference.half import in_half_precision
+from moodtide.training import onnx_files
+from moodtide.training.networks.backbones import TextEncoder
 
 NAME = "FacebookAI/roberta-base"
+GRAPH = Path(__file__).parents[1] / "build/roberta.onnx"
 PASSES = 4
 CORES = cores()
 
 
-def build(path: Path) -> None:
-    import torch
-    from onnxruntime.quantization import QuantType, quantize_dynamic
-    from onnxruntime.transformers.optimizer import optimize_model
-    from transformers import AutoModel
+def session(graph: Path | bytes, threads: int = 1, **more: object) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    return onnxruntime.InferenceSession(graph, options, **more)
 
-    from moodtide.training.networks.backbones import TextEncoder
 
-    model = AutoModel.from_pretrained(NAME, add_pooling_layer=False, attn_implementation="eager")
-    ids, plain = torch.full((2, 9), 5), path.with_suffix(".fp32.onnx")
-    torch.onnx.export(
-        TextEncoder(model).eval(),
-        (ids, torch.tensor([[1] * 9, [1] * 8 + [0]])),
-        plain,
-        input_names=["ids", "mask"],
-        dynamic_axes={name: {0: "posts", 1: "tokens"} for name in ("ids", "mask")},
-        opset_version=17,
-        dynamo=False,
-    )
-    fused = optimize_model(str(plain), "bert", num_heads=12, hidden_size=768, opt_level=0)
-    print(
-        "Fused in the peer:",
-        {op: n for op, n in fused.get_fused_operator_statistics().items() if n},
-    )
-    fused.model.opset_import.add(domain="com.microsoft", version=1)
-    fused.save_model_to_file(str(plain))
-    quantize_dynamic(
-        plain, path, weight_type=QuantType.QInt8, extra_options={"DefaultTensorType": 1}
-    )
-    plain.unlink()
+def seconds(work: Callable[..., object], inputs: Sequence[object], workers: int = CORES) -> float:
+    started = time.perf_counter()
+    with ThreadPoolExecutor(workers) as pool:
+        list(pool.map(work, inputs))
+    return time.perf_counter() - started
 
 
 class Peer:
-    def __init__(self, path: Path, trial: list[str]) -> None:
-        """Tries threads within a call against calls side by side, and keeps the fastest set-up."""
-        if not path.exists():
-            build(path)
+    """Four RoBERTa-base passes, exported and fused as Moodtide's encoder is, with no heads."""
+
+    def __init__(self, trial: list[str], fp16_on: str | None = None) -> None:
+        """Tries batch sizes and ways to use the cores, and keeps the fastest set-up."""
+        if not GRAPH.exists():
+            GRAPH.parent.mkdir(exist_ok=True)
+            model = AutoModel.from_pretrained(NAME, add_pooling_layer=False)
+            onnx.save(onnx_files.in_int8(TextEncoder(model)), GRAPH)
         self.tokenizer = Tokenizer.from_pretrained(NAME)
-        setups = []
-        for inner, outer in (CORES, 1), (1, CORES):
-            options = onnxruntime.SessionOptions()
-            options.intra_op_num_threads = inner
-            session = onnxruntime.InferenceSession(path, options)
-            self._rate(trial[:8], 1, session, outer, 4)
-            setups += [(session, outer, batch) for batch in (1, 4, 16)]
+        if fp16_on:
+            half = session(in_half_precision(GRAPH), providers=[fp16_on])
+            setups = [(half, workers, batch) for workers in (1, 2) for batch in (64, 256)]
+        else:
+            unfused = partial(session, GRAPH, disabled_optimizers=SLOWER_FUSED)
+            ways = (unfused(CORES), 1), (unfused(1), CORES)
+            setups = [(*way, batch) for way in ways for batch in (1, 4, 16)]
+        for loaded, workers, batch in setups:
+            self._rate(trial[:batch], 1, loaded, workers, batch)
         self.setup = max(setups, key=lambda setup: self._rate(trial, 1, *setup))
 
     def rate(self, texts: list[str]) -> float:
@@ -73,16 +71,30 @@ class Peer:
         self,
         texts: list[str],
         passes: int,
-        session: onnxruntime.InferenceSession,
+        loaded: onnxruntime.InferenceSession,
         workers: int,
         size: int,
     ) -> float:
         def run(batch: list[list[int]]) -> None:
             ids = np.array([row + [1] * (len(batch[-1]) - len(row)) for row in batch])
-            session.run(None, {"ids": ids, "mask": (ids != 1).astype(np.int64)})
+            loaded.run(None, {"ids": ids, "mask": (ids != 1).astype(np.float32)})
 
-        started = time.perf_counter()
         rows = sorted((each.ids[:512] for each in self.tokenizer.encode_batch(texts)), key=len)
-        with ThreadPoolExecutor(workers) as pool:
-            list(pool.map(run, [rows[at : at + size] for at in range(0, len(rows), size)] * passes))
-        return len(texts) / (time.perf_counter() - started)
+        batches = [rows[at : at + size] for at in range(0, len(rows), size)]
+        return len(texts) / seconds(run, batches * passes, workers)
+
+
+def resnet_rate(images: int) -> float:
+    """ResNet-50 in ONNX Runtime, on pixels that are already decoded."""
+    pixels = torch.rand(1, 3, 224, 224)
+    graph = onnx_files.trace(timm.create_model("resnet50").eval(), {"pixels": pixels})
+    run = partial(session(graph.SerializeToString()).run, None)
+    run({"pixels": pixels.numpy()})
+    return images / seconds(run, [{"pixels": pixels.numpy()}] * images)
+
+
+def pipelines_rate(texts: list[str]) -> float:
+    """Four transformers pipelines, with their defaults."""
+    classify = pipeline("text-classification", NAME, device="cpu")
+    classify(texts[:2])
+    return len(texts) / seconds(classify, [texts] * PASSES, 1)

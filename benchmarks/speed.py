@@ -1,4 +1,4 @@
-"""Speed and memory of each interface, beside the tuned peer. Usage: make bench CORPORA=folder"""
+"""`analyze` beside its peers. Usage: make bench CORPORA=folder"""
 
 import statistics
 import sys
@@ -6,79 +6,60 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.common import Timing, command, tweets, write_posts
-from benchmarks.peer import Peer
+from benchmarks.common import Timing, command, tweets, with_photos, write_posts
+from benchmarks.peak import peak_rate, work_per_post
+from benchmarks.peer import Peer, pipelines_rate, resnet_rate
 from moodtide import Analyzer
-from moodtide.training.corpora.sentiment import ewect
 
-POSTS = 5000
-PEER_MODEL = Path(__file__).parents[1] / "build/peer.onnx"
+POSTS, PICTURED = 5000, 2000
+
+
+def report(what: str, rate: float, peer: float, timing: Timing | None = None) -> None:
+    more = f"{timing.first_output:.1f} | {timing.megabytes:.0f}" if timing else "|"
+    print(f"| {what} | {rate:.1f} | {rate / peer:.1f} | {more} |", flush=True)
 
 
 def main(corpora: Path, scratch: Path) -> None:
-    def file(name: str, posts: list[dict[str, object]]) -> Path:
-        return write_posts(scratch / name, posts)
-
     texts = tweets(corpora, "sentiment", POSTS)
-    english = file("english.jsonl", [{"text": text} for text in texts])
-    PEER_MODEL.parent.mkdir(exist_ok=True)
-    peer = Peer(PEER_MODEL, texts[-160:])
+    plain = write_posts(scratch / "plain.jsonl", [{"text": text} for text in texts])
+    pictured = write_posts(
+        scratch / "photos.jsonl", with_photos(corpora, texts[:PICTURED], scratch)
+    )
+    peer = Peer(texts[-128:])
+    command("analyze", "--text", "A first start compiles the libraries")
 
-    # The peer runs before and after, on a tenth of the posts each time, to even out drift.
-    before = peer.rate(texts[0::10])
-    ours = command("analyze", english)
-    peer_rate = statistics.harmonic_mean([before, peer.rate(texts[1::10])])
+    # The peers run before and after, to even out drift.
+    before = peer.rate(texts[0::20]), resnet_rate(60)
+    on_text, on_photos = command("analyze", plain), command("analyze", pictured)
+    after = peer.rate(texts[1::20]), resnet_rate(60)
+    tuned, resnet = map(statistics.harmonic_mean, zip(before, after, strict=True))
+    both, rate = 1 / (1 / tuned + 1 / resnet), POSTS / on_text.seconds
     print(
-        "| What | Posts a second | Times the peer | First result, s | Peak MB |\n"
-        + "|---" * 5
+        "| What | Posts a second | Times its peer | First result, s | Peak MB |"
+        + "\n|---"
+        + "|---" * 4
         + "|"
     )
-    print(f"| The tuned peer, batches of {peer.setup[2]} | {peer_rate:.1f} | 1 | | |")
+    report(f"The tuned peer, batches of {peer.setup[2]}", tuned, tuned)
+    report(f"`analyze`, {POSTS:,} tweets", rate, tuned, on_text)
+    report("The tuned peer and ResNet-50", both, both)
+    report(f"`analyze`, {PICTURED:,} with a photo", PICTURED / on_photos.seconds, both, on_photos)
     del peer
 
-    def report(what: str, count: int, timing: Timing, compare: bool = True) -> None:
-        rate = count / timing.seconds
-        ratio = f"{rate / peer_rate:.1f}" if compare else ""
-        first = f"{timing.first_output:.1f}" if timing.first_output else ""
-        print(f"| {what} | {rate:.0f} | {ratio} | {first} | {timing.megabytes:.0f} |", flush=True)
-
-    report("`analyze`, 5,000 tweets", POSTS, ours)
-    report(
-        "`run` into SQLite, the same tweets",
-        POSTS,
-        command("run", english, "--db", scratch / "a.db"),
-    )
-    report("`export` of those", POSTS, command("export", "--db", scratch / "a.db"), False)
-    weibo = [row.text for row in ewect(corpora, "usual").test[:1500]]
-    photos = sorted(path.name for path in (corpora / "full_size_images").iterdir()) * 5
-    for what, posts in (
-        ("1,500 Weibo posts", [{"text": text} for text in weibo]),
-        ("50 posts of 40 tweets each", [{"text": " ".join(texts[at::125])} for at in range(50)]),
-        (
-            "450 tweets with a full-size photo",
-            [{"text": text, "images": [photo]} for text, photo in zip(texts, photos, strict=False)],
-        ),
-    ):
-        timing = command(
-            "analyze", file("other.jsonl", posts), "--image-root", corpora / "full_size_images"
-        )
-        report(f"`analyze`, {what}", len(posts), timing, False)
-
     analyzer, waits = Analyzer(), []
-    for text in texts[:300]:
+    for text in texts[:500]:
         started = time.perf_counter()
         analyzer.analyze(text)
         waits.append(time.perf_counter() - started)
-    what = f"`Analyzer`, one tweet a call (median {statistics.median(waits) * 1000:.1f} ms)"
-    print(f"| {what} | {len(waits) / sum(waits):.0f} | | | |", flush=True)
-
-    many = texts + tweets(corpora, "emoji", 9 * POSTS)
-    report(
-        "`analyze`, 50,000 tweets",
-        len(many),
-        command("analyze", file("many.jsonl", [{"text": text} for text in many])),
-        False,
+    short = [wait for wait, text in zip(waits, texts, strict=False) if len(text) <= 70]
+    print(
+        f"\nOne tweet a call: median {statistics.median(waits) * 1000:.1f} ms, and "
+        f"{statistics.median(short) * 1000:.1f} ms for those of up to 70 characters."
     )
+    work, peak = work_per_post(analyzer, texts) * rate, peak_rate()
+    print(f"int8 work: {work / 1e9:.0f} of {peak / 1e9:.0f} billion a second, {work / peak:.0%}.")
+    untuned = pipelines_rate(texts[2::125])
+    print(f"Four transformers pipelines: {untuned:.1f} a second, so {rate / untuned:.0f} times.")
 
 
 if __name__ == "__main__":

@@ -50,6 +50,7 @@ class Calibration(BaseModel):
     related_image_sentiment: Scaling | None = None  # takes over as far as ReBERT's gate opens
     polarity: Scaling = Scaling()  # of extracted aspects
     target: Scaling = Scaling()
+    emoji: Scaling = Scaling()
     sarcasm: dict[Language, Scaling] = dict.fromkeys(LANGUAGES, Scaling())
     aspect_threshold: dict[Language, dict[Kind, float]] = {
         lang: dict.fromkeys(EXTRACTED_KINDS, 0.5) for lang in LANGUAGES

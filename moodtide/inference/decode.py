@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from moodtide.inference.bundle import Calibration, Floats
+from moodtide.inference.bundle import Calibration, Floats, Manifest
 from moodtide.inference.graphs import Logits, WindowLogits
 from moodtide.schemas.analysis import EmojiScore, Modality, Opinion, Sarcasm, Sentiment
 from moodtide.schemas.labels import EMOTIONS, POLARITIES, Language
@@ -86,11 +86,12 @@ def sarcasm(
     return Sarcasm(label=score >= 0.5, score=score)
 
 
-def emoji(windows: list[WindowLogits], weights: Floats, labels: list[str]) -> list[EmojiScore]:
-    scores = weights @ sigmoid(np.stack([window.emoji for window in windows]))
+def emoji(windows: list[WindowLogits], weights: Floats, manifest: Manifest) -> list[EmojiScore]:
+    logits = manifest.calibration.emoji(np.stack([window.emoji for window in windows]))
+    scores = weights @ sigmoid(logits)
     best = np.argsort(-scores)[:TOP_EMOJI]
     return [
-        EmojiScore(emoji=labels[at], score=score)
+        EmojiScore(emoji=manifest.emoji_labels[at], score=score)
         for at, score in zip(best, rounded(scores[best]), strict=True)
     ]
 

@@ -65,7 +65,7 @@ class LocalEngine:
         result.sarcasm = Sarcasm(label=False, score=0)
         if post.has_words:
             result.sarcasm = decode.sarcasm(parts, weights, calibration, lang)
-            result.emoji = decode.emoji(parts, weights, self._manifest.emoji_labels)
+            result.emoji = decode.emoji(parts, weights, self._manifest)
             for window, part in zip(post.windows, parts, strict=True):
                 thresholds = calibration.aspect_threshold[lang]
                 result.aspects += aspects.extract(

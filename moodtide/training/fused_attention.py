@@ -16,7 +16,7 @@ class _Operator(torch.autograd.Function):
     @staticmethod
     def symbolic(graph: Any, query: Any, key: Any, value: Any, mask: Any, heads: int) -> Any:
         no_bias = graph.op("prim::Constant")
-        no_bias.setType(torch.OptionalType.ofTensor())  # type: ignore[attr-defined]
+        no_bias.setType(torch.OptionalType.ofTensor())
         inputs = query, key, value, no_bias, mask
         mixed = graph.op("com.microsoft::MultiHeadAttention", *inputs, num_heads_i=heads)
         return mixed.setType(query.type())
@@ -36,6 +36,6 @@ class FusedEncoder(nn.Module):
         for layer in self.model.encoder.layer:
             own = layer.attention.self
             asked = own.query(states), own.key(states), own.value(states), present, heads
-            states = layer.attention.output(_Operator.apply(*asked), states)  # type: ignore[no-untyped-call]
+            states = layer.attention.output(_Operator.apply(*asked), states)
             states = layer.output(layer.intermediate(states), states)
         return states

@@ -57,7 +57,7 @@ class Recipe(BaseModel):
     image_epochs: PositiveInt = 3
     layers: PositiveInt | None = None  # how many of the encoder's are kept
     feed_forward: PositiveInt | None = None  # the units that each encoder layer is narrowed to
-    dropout: float = Field(0, ge=0, lt=1)  # in the encoder, for posts that are read again
+    dropout: float = Field(default=0, ge=0, lt=1)  # in the encoder, for posts that are read again
     pretraining: Passes = {}  # a run of its own before fine-tuning, as for emoji
     teacher: Teacher | None = None
     # For `--labels`

@@ -1,10 +1,11 @@
 """Fits a bundle's scalings, thresholds and image weights on dev splits, through its int8 graphs."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.utils.class_weight import compute_sample_weight
@@ -31,6 +32,7 @@ _ASPECTS: dict[tuple[Language, Kind], tuple[str, ...]] = {
     ("en", "attribute"): ("restaurant14", "laptop14", "mams"),
     ("zh", "attribute"): ("chinese_reviews",),
 }
+_EMOJI = "emoji_tweets", "emoji_weibo", "tweeteval_emoji"
 _THRESHOLDS = 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55
 
 
@@ -56,6 +58,9 @@ def calibrate(bundle: Bundle, corpora: dict[str, Corpus]) -> Calibration:
         )
     fitted.polarity = _scaling(*_polarities(with_aspects), balance=0, biased=False)
     fitted.target = _scaling(*_polarities(see(dev("topics"))), balance=0.5)
+    with_emoji = [row for name in _EMOJI for row in corpora[name].dev[:1000]]
+    uses = Counter(label for name in _EMOJI for row in corpora[name].train for label in row.emoji)
+    fitted.emoji = _emoji(see(with_emoji), uses, bundle.manifest.emoji_labels)
     fit_images(see, fitted, corpora)
     return fitted
 
@@ -84,6 +89,23 @@ def _polarities(seen: list[Seen]) -> tuple[Floats, list[int | None]]:
         if (tokens := each.ready.windows[0].covering(span.start, span.end))
     ]
     return np.stack([logits for logits, _ in pairs]), [label for _, label in pairs]
+
+
+def _emoji(seen: list[Seen], uses: Counter[str], labels: list[str]) -> Scaling:
+    """Takes out half of each emoji's head start, or the commonest few would top every list.
+
+    The best score is then made the chance that it is right, as far as dev posts can tell.
+    """
+    bias = -0.5 * np.log([uses[label] + 1 for label in labels])
+    logits = np.stack([each.first.emoji for each in seen]) + bias
+    right = [
+        labels[at] in each.example.emoji for at, each in zip(logits.argmax(1), seen, strict=True)
+    ]
+    offset = minimize_scalar(
+        lambda x: log_loss(right, decode.sigmoid(logits.max(1) + x), labels=[False, True]),
+        bounds=(0, 10),
+    ).x
+    return Scaling(bias=(bias + offset).round(3).tolist())
 
 
 def _sarcasm(labelled: list[Seen], ordinary: list[list[Seen]], shares: Iterable[float]) -> Scaling:
