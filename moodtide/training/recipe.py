@@ -1,4 +1,4 @@
-"""Everything that decides what `moodtide train` makes. The defaults make a first bundle."""
+"""Everything that decides what `moodtide train` makes. The defaults make a bundle like the shipped one."""
 
 from typing import Annotated
 

@@ -42,8 +42,8 @@ def _image_sentiment(mvsa: list[Seen], distracted: list[Seen], fitted: Calibrati
         swayed = np.mean(labels[own:] != text[own:].argmax(1))
         return -max(float(swayed), MAX_SWAYED), float(np.mean(labels[:own] == truth))
 
-    soft = _scalings((0.5, 0.75), (0, -0.5), (0,))
-    firm = _scalings((1, 1.5, 2, 3, 4), (0, -1, -2, -4, -6), (0, 0.5, 1, 2))
+    soft = _scalings((0.1, 0.25, 0.5), (0, -0.5), (0,))
+    firm = _scalings((0.5, 1, 1.5, 2, 3), (0, -0.5, -1, -2, -4), (0, 0.5, 1))
     fitted.image_sentiment, fitted.related_image_sentiment = max(product(soft, firm), key=worth)
 
 
