@@ -1,4 +1,4 @@
-"""Everything that decides what `moodtide train` makes. The defaults make a bundle like the shipped one."""
+"""Everything that decides what `moodtide train` makes."""
 
 from typing import Annotated
 
