@@ -34,20 +34,8 @@ def model_labelled(
 ) -> Posts:
     """Posts with the teacher's entities beside their own labels."""
     saved = work / "taught.json"
-    if not saved.exists():
-        posts = _label(teacher, corpora, emoticons, recipe, work)
-        saved.with_suffix(".part").write_bytes(_POSTS.dump_json(posts))
-        saved.with_suffix(".part").replace(saved)
-    return _POSTS.validate_json(saved.read_bytes())
-
-
-def _label(
-    teacher: Teacher,
-    corpora: dict[str, Corpus],
-    emoticons: Container[str],
-    recipe: Recipe,
-    work: Path,
-) -> Posts:
+    if saved.exists():
+        return _POSTS.validate_json(saved.read_bytes())
     own = Recipe(scale=recipe.scale).model_copy(update=teacher.model_dump())
     nets, tokenizer = pretrained.start(own, corpora, emoticons, images=False)
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
@@ -66,6 +54,8 @@ def _label(
             name, row = posts[at]
             found = _entities(items[at].window, row, *scores)
             posts[at] = name, replace(row, spans=(*row.spans, *found), exhaustive="entity")
+    saved.with_suffix(".part").write_bytes(_POSTS.dump_json(posts))
+    saved.with_suffix(".part").replace(saved)
     return posts
 
 
