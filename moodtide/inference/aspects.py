@@ -22,7 +22,7 @@ def best_spans(
     taken: list[tuple[int, int]] = []
     for first, width, kind in sorted(passing, key=lambda at: -scores[tuple(at)]):
         last = first + width
-        if last < len(window.ids) and window.opens[first] and window.closes[last]:
+        if window.allows(first, last):
             start, end = window.starts[first], window.ends[last]
             if not any(start < its_end and its_start < end for its_start, its_end in taken):
                 taken.append((start, end))

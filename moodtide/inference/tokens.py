@@ -24,6 +24,10 @@ class Window:
     opens: list[bool]  # whether an aspect may begin here
     closes: list[bool]
 
+    def allows(self, first: int, last: int) -> bool:
+        """Whether an aspect may run from the one token to the other."""
+        return last < len(self.ids) and self.opens[first] and self.closes[last]
+
     def covering(self, start: int, end: int) -> list[int]:
         """The tokens that share a character with `original[start:end]`."""
         ranges = enumerate(zip(self.starts, self.ends, strict=True))

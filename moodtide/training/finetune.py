@@ -69,7 +69,7 @@ def finetune(
     encoder = nn.ModuleList(list(layers.children())[recipe.frozen_layers :])
     for name, module in encoder.named_modules():
         if name.endswith("output.dropout") and isinstance(module, nn.Dropout):
-            module.p = recipe.dropout  # not in attention, where it takes a tenth of a CPU's time
+            module.p = recipe.dropout  # not in attention, where it is slow on a CPU
     heads = nets.eifep, nets.emoji_graph, nets.cae_emo, nets.tcnn, nets.mirm, nets.rebert
     rates = [
         (encoder, recipe.encoder_rate),

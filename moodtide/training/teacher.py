@@ -64,7 +64,7 @@ def _entities(window: Window, row: Example, chances: Tensor, polarity: Tensor) -
     hint = torch.tensor([_HINT * (row.sentiment == side) for side in range(3)])
     for first, width in (chances > _LEAST_CHANCE).nonzero().tolist():
         last = first + width
-        if last < len(window.ids) and window.opens[first] and window.closes[last]:
+        if window.allows(first, last):
             start, end = window.starts[first], window.ends[last]
             shares = tuple((polarity[first : last + 1].mean(0) + hint).softmax(0).tolist())
             labelled = any(start < span.end and span.start < end for span in row.spans)

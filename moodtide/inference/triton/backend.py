@@ -12,6 +12,7 @@ import onnxruntime
 import triton_python_backend_utils as triton
 
 from moodtide.inference.bundle import Bundle
+from moodtide.inference.chunks import chunks
 from moodtide.inference.engine import LocalEngine, posts_per_call
 from moodtide.inference.graphs import Logits
 from moodtide.inference.images import inline
@@ -78,8 +79,7 @@ class Networks:
             given = [_rows(request, "prepared") for request in requests]
             posts = [wire.unpack(data, self._fingerprint) for (data,) in chain(*given)]
             step = posts_per_call(self._engine, len(posts), self._threads)
-            shared = [posts[at : at + step] for at in range(0, len(posts), step)]
-            calls = [posts] if self._on_gpu else shared
+            calls = [posts] if self._on_gpu else chunks(posts, lambda _: 1, step)
             scored = zip(posts, chain(*self._pool.map(self._engine.logits, calls)), strict=True)
             return [
                 self._answer(request, list(islice(scored, len(rows))))
