@@ -15,7 +15,6 @@ from moodtide.inference.engine import LocalEngine
 def compare(texts: list[str], gpu: int | None) -> None:
     analyzer, trial = Analyzer(), texts[: len(texts) // 10]
     analyzer.engine = engine = LocalEngine(analyzer.bundle, gpu, half=True)
-    engine.posts_per_call = 128
     if gpu is not None and engine.graphs.provider != "CUDAExecutionProvider":
         sys.exit("ONNX Runtime cannot use a GPU here.")
     peer, texts = Peer(trial, engine.graphs.provider), texts[len(trial) :]

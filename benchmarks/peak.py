@@ -33,7 +33,7 @@ def _rate(side: int) -> float:
 
 def work_per_post(analyzer: Analyzer, texts: list[str]) -> float:
     graph = onnx.load(analyzer.bundle.graph("text_encoder")).graph
-    used = {node.input[1] for node in graph.node if node.op_type == "MatMulInteger"}
+    used = {node.input[1] for node in graph.node if node.op_type.startswith("MatMulInteger")}
     weights = sum(np.prod(each.dims) for each in graph.initializer if each.name in used)
     windows = (window for text in texts for window in analyzer.prepare(Post(text=text)).windows)
     return 2 * weights * sum(len(window.ids) for window in windows) / len(texts)

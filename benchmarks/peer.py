@@ -22,10 +22,11 @@ from moodtide.inference.analyzer import cores
 from moodtide.inference.graphs import SLOWER_FUSED
 from moodtide.inference.half import in_half_precision
 from moodtide.training import onnx_files
+from moodtide.training.fixed_ranges import with_fixed_ranges
 from moodtide.training.networks.backbones import TextEncoder
 
 NAME = "FacebookAI/roberta-base"
-GRAPH = Path(__file__).parents[1] / "build/roberta.onnx"
+GRAPH = Path(__file__).parents[1] / "build/peer.onnx"
 PASSES = 4
 CORES = cores()
 
@@ -48,11 +49,12 @@ class Peer:
 
     def __init__(self, trial: list[str], fp16_on: str | None = None) -> None:
         """Tries batch sizes and ways to use the cores, and keeps the fastest set-up."""
+        self.tokenizer = Tokenizer.from_pretrained(NAME)
         if not GRAPH.exists():
             GRAPH.parent.mkdir(exist_ok=True)
             model = AutoModel.from_pretrained(NAME, add_pooling_layer=False)
-            onnx.save(onnx_files.in_int8(TextEncoder(model)), GRAPH)
-        self.tokenizer = Tokenizer.from_pretrained(NAME)
+            posts = [each.ids for each in self.tokenizer.encode_batch(trial[:32])]
+            onnx.save(with_fixed_ranges(onnx_files.in_int8(TextEncoder(model)), posts), GRAPH)
         if fp16_on:
             half = session(in_half_precision(GRAPH), providers=[fp16_on])
             setups = [(half, workers, batch) for workers in (1, 2) for batch in (64, 256)]

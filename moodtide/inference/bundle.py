@@ -64,6 +64,7 @@ class Manifest(BaseModel):
     format: Literal[1] = 1
     version: str
     normaliser: int = normaliser.VERSION
+    fixed_ranges: bool = False  # of the int8 activations; without them, posts cannot share a batch
     emoji_labels: list[str]
     calibration: Calibration = Calibration()
     encoder_config: dict[str, Any]

@@ -31,7 +31,7 @@ def posts_per_call(engine: Engine, posts: int, threads: int) -> int:
 
 
 class LocalEngine:
-    posts_per_call = 16
+    posts_per_call = 128
 
     def __init__(self, bundle: Bundle, gpu: int | None = None, half: bool = False) -> None:
         self.graphs = Graphs(bundle, gpu, half)

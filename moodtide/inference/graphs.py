@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from moodtide.inference.bundle import GRAPHS, Bundle, Floats
+from moodtide.inference.chunks import chunks
 from moodtide.inference.images import Pixels
 from moodtide.inference.memo import Memo, digest
 from moodtide.inference.prepare import Prepared
@@ -16,7 +18,8 @@ from moodtide.schemas.errors import BundleError
 
 SLOWER_FUSED = ["SkipLayerNormFusion"]  # on a CPU, the encoder is 8% faster with the steps apart
 _ENCODERS = "text_encoder", "image_backbone"
-_HALF_BATCH, _IN_A_ROW = 64, 16
+_HALF_BATCH = 64
+_TOKENS_A_BATCH, _TOKENS_IN_A_ROW = 512, 2048
 _IMAGES_KEPT, _WINDOWS_KEPT = 64, 2048  # about 12 MB each
 
 
@@ -39,24 +42,26 @@ class Logits:
     image: Floats | None  # 3, from ICNN
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class _Row:
     ids: list[int]
     emoji: Floats
     regions: Floats | None  # 1, R, width
 
+    def __len__(self) -> int:
+        return len(self.ids)
+
 
 class Graphs:
     """Safe to call from many threads, and each call keeps to its own.
 
-    In int8, a graph takes one window at a time, because activations are scaled over all that it is
-    given: in a batch, a post's result would depend on its neighbours. fp16, for a GPU, has no such
-    scaling, and runs in padded batches.
+    In int8, only windows of one length share a batch. With no padding, a post's result is the same
+    to the last bit, whatever its neighbours. fp16, for a GPU, runs in padded batches.
     """
 
     def __init__(self, bundle: Bundle, gpu: int | None = None, half: bool = False) -> None:
         self._calibration, self._emoji = bundle.manifest.calibration, bundle.emoji
-        self._half, self._batch = half, _HALF_BATCH if half else 1
+        self._half, self._fixed_ranges = half, bundle.manifest.fixed_ranges
         self._images: Memo[Pixels, Floats] = Memo(_IMAGES_KEPT, digest)
         self._windows: Memo[_Row, WindowLogits] = Memo(_WINDOWS_KEPT, self._window_key)
         try:
@@ -71,9 +76,7 @@ class Graphs:
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # it keeps a plan for every input length that it meets
         graph: object = bundle.graph(name)
-        if not self._half:
-            options.add_free_dimension_override_by_name("batch", 1)
-        elif name in _ENCODERS:
+        if self._half and name in _ENCODERS:
             from moodtide.inference.half import in_half_precision  # it needs the onnx package
 
             graph = in_half_precision(bundle.graph(name))
@@ -109,43 +112,43 @@ class Graphs:
 
     def _regions(self, images: list[Pixels]) -> list[Floats]:
         regions: list[Floats] = []
-        for start in range(0, len(images), self._batch):
-            pixels = np.stack(images[start : start + self._batch])
-            regions.extend(self._run("image_backbone", pixels)[0])
+        for batch in chunks(images, lambda _: 1, _HALF_BATCH if self._half else 1):
+            regions.extend(self._run("image_backbone", np.stack(batch))[0])
         return regions
 
     def _read_all(self, rows: list[_Row]) -> list[WindowLogits]:
-        order = sorted(range(len(rows)), key=lambda at: len(rows[at].ids))
-        read: dict[int, WindowLogits] = {}
-        at_once = max(self._batch, _IN_A_ROW)
-        for start in range(0, len(rows), at_once):
-            chosen = order[start : start + at_once]
-            read.update(zip(chosen, self._read([rows[at] for at in chosen]), strict=True))
-        return [read[at] for at in range(len(rows))]
+        read: dict[_Row, WindowLogits] = {}
+        batches = self._batches(sorted(rows, key=len))
+        for some in chunks(batches, lambda batch: sum(map(len, batch)), _TOKENS_IN_A_ROW):
+            read.update(self._read(some))
+        return [read[row] for row in rows]
 
-    def _read(self, rows: list[_Row]) -> Iterator[WindowLogits]:
-        """Graph by graph, and not row by row, so that each finds its weights still in the cache."""
-        batches = [rows[at : at + self._batch] for at in range(0, len(rows), self._batch)]
+    def _batches(self, rows: list[_Row]) -> Iterator[list[_Row]]:
+        if self._half:
+            return chunks(rows, lambda _: 1, _HALF_BATCH)
+        most = _TOKENS_A_BATCH if self._fixed_ranges else 1
+        return (batch for _, alike in groupby(rows, len) for batch in chunks(alike, len, most))
+
+    def _read(self, batches: list[list[_Row]]) -> Iterator[tuple[_Row, WindowLogits]]:
+        """Graph by graph, so that each finds its weights still in the cache."""
         feeds = list(map(self._encode, batches))
         answers = [
             [self._run(graph, *(feed[name] for name in GRAPHS[graph])) for feed in feeds]
             for graph in ("rebert", "tcnn", "cae_emo", "mirm", "eifep")
         ]
-        answers.append([[feed["related"]] for feed in feeds])
-        for batch, by_token, *by_post in zip(batches, *answers, strict=True):
+        for batch, feed, by_token, *by_post in zip(batches, feeds, *answers, strict=True):
             for at, row in enumerate(batch):
                 # Copies, since they are kept, and a view would hold ONNX Runtime's buffer.
-                yield WindowLogits(
-                    *(of[at, : len(row.ids)].copy() for of in by_token),
-                    *(np.array(of[at], ndmin=1) for graph in by_post for of in graph),
-                )
+                tokens = [of[at, : len(row)].copy() for of in by_token]
+                whole = [np.array(of[at], ndmin=1) for of in chain(*by_post, [feed["related"]])]
+                yield row, WindowLogits(*tokens, *whole)
 
     def _encode(self, rows: list[_Row]) -> dict[str, Floats]:
         """The encoder's states, and what the emoji and images add to them."""
-        shape = len(rows), max(len(row.ids) for row in rows)
+        shape = len(rows), max(map(len, rows))
         ids, mask = np.zeros(shape, np.int64), np.zeros(shape, np.float32)
         for at, row in enumerate(rows):
-            ids[at, : len(row.ids)], mask[at, : len(row.ids)] = row.ids, 1
+            ids[at, : len(row)], mask[at, : len(row)] = row.ids, 1
         (states,) = self._run("text_encoder", ids, mask)
         emoji, visual = np.array([row.emoji for row in rows]), np.zeros_like(states)
         image = np.zeros((len(rows), self._image_width), np.float32)

@@ -27,7 +27,9 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 def storable(value: Any) -> Any:
     """Databases refuse NUL and lone surrogates. One character replaces each, so offsets hold."""
-    return _UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value
+    if not isinstance(value, str) or (value.isascii() and "\0" not in value):
+        return value  # the pattern takes a millisecond on an inline photo
+    return _UNSTORABLE.sub("\ufffd", value)
 
 
 def _name(value: Any) -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from moodtide.inference.analyzer import Analyzer
-from moodtide.inference.bundle import Bundle
+from moodtide.inference.bundle import Bundle, Scaling
 from moodtide.schemas.analysis import Analysis
 from moodtide.schemas.corrections import AspectLabel, Labelled, corrected
 from moodtide.schemas.errors import MoodtideError
@@ -23,6 +23,7 @@ from moodtide.training.corpora.example import Example, Span, bucket, fingerprint
 from moodtide.training.features import States
 from moodtide.training.loop import optimise
 from moodtide.training.losses import Losses, text_losses
+from moodtide.training.priors import prior
 from moodtide.training.recipe import Recipe
 
 FEWEST_LABELS = 20
@@ -87,13 +88,9 @@ def _train(
     emoji = torch.from_numpy(np.stack([bundle.emoji.vector(item.emoji) for item in items]))
     # The bundle's calibration stays, so the layers learn with its biases in place.
     biases = {
-        str(lang): torch.tensor(
-            [
-                *np.resize(fitted.sentiment[lang].bias, 3) / fitted.sentiment[lang].scale,
-                fitted.sarcasm[lang].bias[0] / fitted.sarcasm[lang].scale,
-                *np.resize(fitted.target.bias, 3) / fitted.target.scale,
-            ]
-        ).float()
+        str(lang): prior(
+            _shift(fitted.sentiment[lang]), _shift(fitted.sarcasm[lang])[0], _shift(fitted.target)
+        )
         for lang in LANGUAGES
     }
     others = cycle(range(len(taught), len(items)))
@@ -112,6 +109,10 @@ def _train(
     rates = [(nets.get_submodule(graph), recipe.label_rate) for graph in graphs]
     optimise(work / "labels.pt", nets, rates, batches, losses_of, recipe.seed)
     onnx_files.write_graphs(nets, work / "bundle", graphs)
+
+
+def _shift(scaling: Scaling) -> list[float]:
+    return [bias / scaling.scale for bias in np.resize(scaling.bias, 3)]
 
 
 def _as_labelled(text: str, result: Analysis, tasks: list[str]) -> Labelled | None:

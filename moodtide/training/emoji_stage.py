@@ -18,9 +18,10 @@ from moodtide.training.corpora.emoji import LABELS
 from moodtide.training.corpora.example import Corpus, Example
 from moodtide.training.features import States
 from moodtide.training.loop import optimise
-from moodtide.training.losses import Losses, class_shares, text_losses
+from moodtide.training.losses import Losses, text_losses
 from moodtide.training.networks import Networks
 from moodtide.training.networks.layers import EMOJI_WIDTH, GLYPH_CODE, mean_pool
+from moodtide.training.priors import class_shares
 from moodtide.training.recipe import Recipe
 
 _PREDICTION_SHARES = {"emoji_tweets": 0.7, "emoji_weibo": 0.2, "tweeteval_emoji": 0.1}

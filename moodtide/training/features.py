@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from moodtide.inference.images import load_image
 from moodtide.training.batches import Item, by_length, pad, token_ids
+from moodtide.training.hardware import fast_products
 from moodtide.training.networks import Networks
 
 
@@ -22,7 +23,8 @@ class States:
         self._device = next(nets.eval().parameters()).device
         self._rows: dict[int, Tensor] = {}
         for batch in tqdm(by_length(items, 1500, Random(0)), "Encoding posts", mininterval=2):
-            states = nets.text_encoder(*token_ids([items[at] for at in batch], self._device))
+            with fast_products(self._device):
+                states = nets.text_encoder(*token_ids([items[at] for at in batch], self._device))
             for at, row in zip(batch, states.half().cpu(), strict=True):
                 self._rows[at] = row[: len(items[at].window.ids)]
 

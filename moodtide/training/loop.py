@@ -1,7 +1,8 @@
 """The one optimisation loop: warm-up and linear decay, a progress bar, and checkpoints."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +14,13 @@ from moodtide.training.losses import Losses
 
 Batch = TypeVar("Batch")
 CHECKPOINT_SECONDS = 180
+
+
+@contextmanager
+def whole_or_not_at_all(path: Path) -> Iterator[Path]:
+    """Where to write, so that a stopped run leaves no half of a file at `path`."""
+    yield (part := path.with_suffix(".part"))
+    part.replace(path)
 
 
 def optimise(
@@ -62,7 +70,7 @@ def optimise(
                 "optimiser": optimiser.state_dict(),
                 "done": step + 1,
             }
-            torch.save(state, checkpoint.with_suffix(".part"))
-            checkpoint.with_suffix(".part").replace(checkpoint)
+            with whole_or_not_at_all(checkpoint) as file:
+                torch.save(state, file)
             saved_at = time.monotonic()
     model.eval()

@@ -3,6 +3,7 @@
 import io
 import tempfile
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,8 @@ from torch import Tensor, nn
 
 from moodtide.inference.bundle import GLYPH_GRAPH, GRAPHS
 from moodtide.inference.images import GLYPH_SIDE, SIDE
-from moodtide.training.fused_attention import FusedEncoder
+from moodtide.training.fixed_ranges import with_fixed_ranges
+from moodtide.training.fused_attention import FusedEncoder, in_standard_operators
 from moodtide.training.networks import Networks
 from moodtide.training.networks.backbones import TextEncoder
 from moodtide.training.networks.cae_emo import CustomEmoji
@@ -26,8 +28,10 @@ _TRANSPOSED, _INT8, _SCALE, _HALF = ".T", "_quantized", "_scale", "_half"
 _LENGTHS = dict.fromkeys(("ids", "states", "mask", "visual"), "tokens") | {"regions": "regions"}
 
 
-def write(nets: Networks, folder: Path) -> None:
-    write_graphs(nets, folder, list(GRAPHS))
+def write(nets: Networks, folder: Path, posts: Sequence[list[int]]) -> None:
+    """`posts` are token ids, to set the encoder's int8 ranges by."""
+    write_graphs(nets, folder, [name for name in GRAPHS if name != "text_encoder"])
+    save(with_fixed_ranges(in_int8(nets.text_encoder), posts), folder / "text_encoder.onnx")
     glyphs = {"pixels": torch.zeros(2, GLYPH_SIDE, GLYPH_SIDE, 3, dtype=torch.uint8)}
     onnx.save(trace(CustomEmoji(nets.glyph_encoder).eval(), glyphs), folder / f"{GLYPH_GRAPH}.onnx")
     held = _graph_weights(folder)
@@ -49,12 +53,13 @@ def write_graphs(nets: Networks, folder: Path, names: list[str]) -> None:
         "regions": nets.image_backbone(pixels),
     }
     for name in names:
-        if name == "text_encoder":
-            model = in_int8(nets.text_encoder)
-        else:
-            model = trace(nets.get_submodule(name), {each: examples[each] for each in GRAPHS[name]})
-        _shrink(model.graph)
-        onnx.save(model, folder / f"{name}.onnx")
+        model = trace(nets.get_submodule(name), {each: examples[each] for each in GRAPHS[name]})
+        save(model, folder / f"{name}.onnx")
+
+
+def save(model: onnx.ModelProto, path: Path) -> None:
+    _shrink(model.graph)
+    onnx.save(model, path)
 
 
 def read(nets: Networks, folder: Path) -> None:
@@ -83,7 +88,7 @@ def trace(network: nn.Module, inputs: dict[str, Tensor]) -> onnx.ModelProto:
 
 def in_int8(encoder: TextEncoder) -> onnx.ModelProto:
     examples = {"ids": torch.zeros(2, 17, dtype=torch.long), "mask": torch.ones(2, 17)}
-    model = trace(FusedEncoder(encoder), examples)
+    model = in_standard_operators(trace(FusedEncoder(encoder), examples))
     graph = model.graph
     weights = {each.name: each for each in graph.initializer}
     renamed = {}

@@ -27,17 +27,18 @@ Passes = Annotated[dict[str, NonNegativeFloat], AfterValidator(_known)]
 
 
 class Teacher(BaseModel):
-    """A larger encoder that learns entities first, then labels other corpora's posts with them."""
+    """A larger encoder that learns first, then model-labels posts for the bundle's own to read."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    text_encoder: str = "FacebookAI/roberta-base"
-    frozen_layers: int = 3
-    encoder_rate: float = 6e-5
-    batch_tokens: PositiveInt = 480
-    passes: Passes = {"twitter2015": 3, "twitter2017": 4, "tweeteval": 0.05}
-    labels: Passes = {"tweeteval": 0.3, "mvsa": 1.0, "mmsd": 0.1, "emotions": 0.2}
-    readings: PositiveInt = 2  # of each labelled post, in fine-tuning
+    text_encoder: str
+    passes: Passes  # what it learns from; it teaches the tasks that these corpora label
+    labels: Passes  # what it labels
+    readings: Passes = {}  # of those labelled posts, in fine-tuning; once, unless named here
+    frozen_layers: int = 4
+    encoder_rate: float = 5e-5
+    batch_tokens: PositiveInt = 960
+    dropout: float = Field(default=0.1, ge=0, lt=1)
 
 
 class Recipe(BaseModel):
@@ -59,7 +60,7 @@ class Recipe(BaseModel):
     feed_forward: PositiveInt | None = None  # the units that each encoder layer is narrowed to
     dropout: float = Field(default=0, ge=0, lt=1)  # in the encoder, for posts that are read again
     pretraining: Passes = {}  # a run of its own before fine-tuning, as for emoji
-    teacher: Teacher | None = None
+    teachers: list[Teacher] = []
     # For `--labels`
     label_epochs: PositiveInt = 3
     label_steps: PositiveInt = 150  # at least, so a small file is read more often

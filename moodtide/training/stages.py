@@ -5,7 +5,6 @@ import json
 import shutil
 from pathlib import Path
 
-import torch
 from tokenizers import Tokenizer
 from transformers import AutoConfig, AutoModel
 
@@ -18,6 +17,8 @@ from moodtide.training.corpora.emoji import LABELS, weibo_emoticons
 from moodtide.training.corpora.example import Corpus
 from moodtide.training.corpora.sentiment import emoji_ranking
 from moodtide.training.emoji_stage import learn_emoji
+from moodtide.training.finetune import typical
+from moodtide.training.hardware import best_device
 from moodtide.training.image_stage import learn_images
 from moodtide.training.networks import Networks
 from moodtide.training.networks.backbones import ImageBackbone, TextEncoder
@@ -49,7 +50,7 @@ def train(root: Path, out: Path, recipe: Recipe, start: Path | None, vendors: li
         )
     else:
         nets, tokenizer = pretrained.start(recipe, corpora, emoticons)
-    nets.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+    nets.to(best_device())
 
     learn_text(nets, tokenizer, emoticons, corpora, recipe, work)
     if base and not vendors:
@@ -92,12 +93,16 @@ def write_bundle(
     folder: Path,
 ) -> str:
     folder.mkdir(exist_ok=True)
-    onnx_files.write(nets, folder)
+    onnx_files.write(nets, folder, [item.window.ids for item in typical(corpora, tokenizer, table)])
     tokenizer.save(str(folder / TOKENIZER), pretty=False)
     table.save(folder / EMOJI_TABLE)
     config = nets.text_encoder.model.config.to_diff_dict()
     manifest = Manifest(
-        version="", emoji_labels=list(LABELS), encoder_config=config, recipes=recipes
+        version="",
+        fixed_ranges=True,
+        emoji_labels=list(LABELS),
+        encoder_config=config,
+        recipes=recipes,
     )
     (folder / MANIFEST).write_text(manifest.model_dump_json(), "utf-8")
     manifest.calibration = calibrate(Bundle(folder), corpora)

@@ -6,15 +6,12 @@ from random import Random
 
 from tokenizers import Tokenizer
 
-from moodtide.training.batches import encode
 from moodtide.training.corpora.example import Corpus
-from moodtide.training.finetune import finetune, interleave, schedule
+from moodtide.training.finetune import finetune, interleave, schedule, typical
 from moodtide.training.narrowing import narrow, shorten
 from moodtide.training.networks import Networks
 from moodtide.training.recipe import Recipe
-from moodtide.training.teacher import model_labelled
-
-_NARROWING_SCALE = 0.008  # of the default passes: about 1,500 posts
+from moodtide.training.teacher import lessons
 
 
 def learn_text(
@@ -28,13 +25,12 @@ def learn_text(
     if recipe.layers:
         shorten(nets.text_encoder, recipe.layers)
     if recipe.feed_forward:
-        few = Recipe(seed=recipe.seed, scale=_NARROWING_SCALE)
-        items = [encode(*post, tokenizer, emoticons) for post in schedule(corpora, few.passes, few)]
-        narrow(nets.text_encoder, items, recipe.feed_forward)
-    if posts := schedule(corpora, recipe.pretraining, recipe):
+        narrow(nets.text_encoder, typical(corpora, tokenizer, emoticons), recipe.feed_forward)
+    if recipe.pretraining:
+        posts = schedule(corpora, recipe.pretraining, recipe)
         finetune(nets, tokenizer, emoticons, corpora, posts, recipe, work / "pretraining.pt")
-    posts = schedule(corpora, recipe.passes, recipe)
-    if teacher := recipe.teacher:
-        taught = model_labelled(teacher, corpora, emoticons, recipe, work)
-        posts = interleave([posts, taught * teacher.readings], Random(recipe.seed))
+    parts = [schedule(corpora, recipe.passes, recipe)]
+    for at, teacher in enumerate(recipe.teachers):
+        parts += lessons(teacher, corpora, emoticons, recipe, work / f"teacher{at + 1}.pt")
+    posts = interleave(parts, Random(recipe.seed))
     finetune(nets, tokenizer, emoticons, corpora, posts, recipe, work / "finetune.pt")

@@ -14,7 +14,8 @@ def test_training_goes_on_from_the_shipped_bundle(moodtide, corpora_folder, tmp_
     BertModel(BertConfig(vocab_size=len(words), **sizes)).save_pretrained(tmp_path / "tiny")
     (tmp_path / "short.toml").write_text(
         "scale = 0.3\nencoder_rate = 1e-5\nhead_rate = 1e-5\ndropout = 0.1\n"
-        'pretraining = {emoji_weibo = 1}\nteacher = {text_encoder = "tiny", readings = 1}\n'
+        'pretraining = {emoji_weibo = 1}\n[[teachers]]\ntext_encoder = "tiny"\n'
+        "passes = {tweeteval = 1, twitter2015 = 1}\nlabels = {tweeteval = 1, mmsd = 1}\n"
     )
     arguments = (
         "--corpora",

@@ -64,6 +64,7 @@ class Cluster:
             allow_auto_create_topics=False,
             isolation_level="read_committed",
             auto_offset_reset="none",
+            max_partition_fetch_bytes=8 * 2**20,  # the default holds only ten photos, for a batch
         )
 
     @contextmanager

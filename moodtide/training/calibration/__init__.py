@@ -1,14 +1,13 @@
 """Fits a bundle's scalings, thresholds and image weights on dev splits, through its int8 graphs."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
+from scipy.optimize import minimize_scalar
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from sklearn.utils.class_weight import compute_sample_weight
 
 from moodtide.inference import decode
 from moodtide.inference.bundle import Bundle, Calibration, Floats, Scaling
@@ -19,6 +18,7 @@ from moodtide.schemas.labels import Kind, Language
 from moodtide.training.calibration.images import fit_images
 from moodtide.training.calibration.seen import Seen, joint_f1, seen_by, verbal
 from moodtide.training.corpora.example import Corpus, Example
+from moodtide.training.scaling import fit_scaling
 
 # The most of each corpus that may be called sarcastic. The first also sets the sentiment.
 # E-c's tweets were picked for their emotion words, so more of them really are.
@@ -46,7 +46,7 @@ def calibrate(bundle: Bundle, corpora: dict[str, Corpus]) -> Calibration:
 
     ordinary = {lang: [see(dev(name)) for name in names] for lang, names in _ORDINARY.items()}
     for lang, seen in ordinary.items():
-        fitted.sentiment[lang] = _scaling(
+        fitted.sentiment[lang] = fit_scaling(
             verbal(seen[0]), [each.example.sentiment for each in seen[0]]
         )
         fitted.sarcasm[lang] = _sarcasm(see(dev(*_IRONIC[lang])), seen, _ORDINARY[lang].values())
@@ -56,28 +56,13 @@ def calibrate(bundle: Bundle, corpora: dict[str, Corpus]) -> Calibration:
         fitted.aspect_threshold[lang][kind] = max(
             _THRESHOLDS, key=partial(joint_f1, labelled, kind)
         )
-    fitted.polarity = _scaling(*_polarities(with_aspects), balance=0, biased=False)
-    fitted.target = _scaling(*_polarities(see(dev("topics"))), balance=0.5)
+    fitted.polarity = fit_scaling(*_polarities(with_aspects), balance=0, biased=False)
+    fitted.target = fit_scaling(*_polarities(see(dev("topics"))), balance=0.5)
     with_emoji = [row for name in _EMOJI for row in corpora[name].dev[:1000]]
     uses = Counter(label for name in _EMOJI for row in corpora[name].train for label in row.emoji)
     fitted.emoji = _emoji(see(with_emoji), uses, bundle.manifest.emoji_labels)
     fit_images(see, fitted, corpora)
     return fitted
-
-
-def _scaling(
-    logits: Floats, truth: Sequence[int | None], balance: float = 1, biased: bool = True
-) -> Scaling:
-    """A temperature and biases. At `balance` 1 the classes weigh the same; at 0, the posts."""
-    weights = compute_sample_weight("balanced", truth) ** balance
-
-    def loss(x: Floats) -> float:
-        shares = decode.softmax(logits.astype(float) * x[0] + [biased * x[1], 0, biased * x[2]])
-        return float(log_loss(truth, shares, sample_weight=weights, labels=range(3)))
-
-    bounds = (0.1, 10), (None, None), (None, None)
-    scale, negative, positive = minimize(loss, [1.0, 0.0, 0.0], bounds=bounds).x.round(3)
-    return Scaling(scale=scale, bias=[negative, 0, positive])
 
 
 def _polarities(seen: list[Seen]) -> tuple[Floats, list[int | None]]:

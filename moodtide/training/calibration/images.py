@@ -12,7 +12,7 @@ from moodtide.schemas.labels import POLARITIES
 from moodtide.training import metrics
 from moodtide.training.calibration.seen import Seen, joint_f1, verbal
 from moodtide.training.corpora.example import Corpus, Example
-from moodtide.training.evaluation import with_unrelated_photos
+from moodtide.training.evaluation.run import with_unrelated_photos
 
 MAX_SWAYED = 0.11  # the share of labels that an unrelated photo may change
 

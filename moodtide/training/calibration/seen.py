@@ -15,7 +15,7 @@ from moodtide.schemas.analysis import Aspect
 from moodtide.schemas.labels import EXTRACTED_KINDS, Kind
 from moodtide.training import metrics
 from moodtide.training.corpora.example import Example
-from moodtide.training.evaluation import as_post
+from moodtide.training.evaluation.run import as_post
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,17 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 import regex
 
 from moodtide.inference.normaliser import normalise
 from moodtide.schemas.labels import Kind, Language
 
+Task = Literal["sentiment", "sarcastic", "emotions"]  # the fields that a teacher can fill
+Chances = tuple[float, ...]
 NEGATIVE, NEUTRAL, POSITIVE = range(3)
+MAIN_EMOTIONS = "anger", "fear", "joy", "sadness"
 _NOT_WORDS = regex.compile(r"\[[^\]]{1,8}\]|\P{L}|^rt\b|\bamp\b")
 
 
@@ -22,7 +26,7 @@ class Span:
     polarity: int | None
     # From a teacher: how likely it is an aspect, and how likely each polarity
     chance: float = 1.0
-    shares: tuple[float, ...] | None = None
+    shares: Chances | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +36,30 @@ class Example:
     sentiment: int | None = None  # of the text alone
     sarcastic: bool | None = None
     emotions: tuple[int, ...] | None = None
+    main_emotion: str | None = None  # one of MAIN_EMOTIONS, or "" for none of them
     emoji: tuple[str, ...] = ()
     spans: tuple[Span, ...] = ()
     exhaustive: Kind | None = None  # `spans` holds every aspect of this kind
     image: Path | None = None
     image_sentiment: int | None = None
     post_sentiment: int | None = None  # of text and image together
+    taught: dict[Task, Chances] = field(default_factory=dict)  # learnt in place of its own labels
+
+    def chances(self, task: Task) -> Chances | None:
+        """What is to be learnt: the chance of each class, or None where nothing is known."""
+        label = getattr(self, task)
+        if task in self.taught or label is None:
+            return self.taught.get(task)
+        if task == "sentiment":
+            return certain(label)
+        return tuple(map(float, label)) if task == "emotions" else (float(label),)
+
+
+Posts = list[tuple[str, Example]]  # each with its corpus
+
+
+def certain(polarity: int) -> Chances:
+    return tuple(float(polarity == side) for side in range(3))
 
 
 @dataclass

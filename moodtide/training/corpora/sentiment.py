@@ -23,7 +23,13 @@ from moodtide.training.corpora.example import (
 from moodtide.training.corpora.natural import unescape
 
 _BY_NAME: dict[str, int] = {name: index for index, name in enumerate(POLARITIES)}
-_EWECT = {"happy": POSITIVE, "neutral": NEUTRAL} | dict.fromkeys(("angry", "sad", "fear"), NEGATIVE)
+_EWECT = {
+    "happy": (POSITIVE, "joy"),
+    "neutral": (NEUTRAL, ""),
+    "angry": (NEGATIVE, "anger"),
+    "sad": (NEGATIVE, "sadness"),
+    "fear": (NEGATIVE, "fear"),
+}
 
 
 def tweeteval(root: Path) -> Corpus:
@@ -81,9 +87,9 @@ def ewect(root: Path, subject: str) -> Corpus:
     def split(name: str) -> list[Example]:
         rows = json.loads((root / f"smp2020_ewect/{subject}_{name}.txt").read_bytes())
         return [
-            Example(str(row["content"]), "zh", _EWECT[row["label"]])
+            Example(str(row["content"]), "zh", labels[0], main_emotion=labels[1])
             for row in rows
-            if row["label"] in _EWECT
+            if (labels := _EWECT.get(row["label"]))
         ]
 
     return Corpus(split("train"), split("eval_labeled"), split("test_labeled"))

@@ -12,6 +12,7 @@ from moodtide.training.networks.layers import MASKED
 class TextEncoder(nn.Module):
     def __init__(self, model: PreTrainedModel) -> None:
         super().__init__()
+        model.set_attn_implementation("eager")  # on short posts, the fused kernel trains slower
         self.model = model
         self.width: int = model.config.hidden_size
 

@@ -11,8 +11,13 @@ HIDDEN = 128
 MASKED = -1e4
 
 
+def weighted_sum(items: Tensor, weights: Tensor) -> Tensor:
+    """As a product: ONNX Runtime's sum adds in another order when a post is alone in its batch."""
+    return (weights.unsqueeze(1) @ items)[:, 0]
+
+
 def mean_pool(states: Tensor, mask: Tensor) -> Tensor:
-    return (states * mask.unsqueeze(-1)).sum(1) / mask.sum(1, keepdim=True)
+    return weighted_sum(states, mask) / mask.sum(1, keepdim=True)
 
 
 def silent(inputs: int, outputs: int) -> nn.Linear:
@@ -28,10 +33,10 @@ class AttentionPool(nn.Module):
         self.score = nn.Sequential(nn.Linear(width, 64), nn.Tanh(), nn.Linear(64, 1))
 
     def forward(self, items: Tensor, mask: Tensor | None = None) -> Tensor:
-        scores = self.score(items)  # B, T, 1
+        scores = self.score(items)[..., 0]  # B, T
         if mask is not None:
-            scores = scores + (1 - mask.unsqueeze(-1)) * MASKED
-        return (torch.softmax(scores, 1) * items).sum(1)
+            scores = scores + (1 - mask) * MASKED
+        return weighted_sum(items, torch.softmax(scores, 1))
 
 
 class Attention(nn.Module):
