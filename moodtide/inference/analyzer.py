@@ -74,7 +74,7 @@ class Analyzer:
         results: list[Analysis] = []
         with ThreadPoolExecutor(self._threads) as pool:
             for chunk in chunks(map(self._ask, posts), lambda each: len(each[1]) or 1, _AT_A_TIME):
-                step = posts_per_call(self.engine, len(chunk), self._threads)
+                step = posts_per_call(self.engine, sum(map(_weight, chunk)), self._threads)
                 calls = [
                     (places, pool.submit(self._analyze, [chunk[at] for at in places]))
                     for places in _as_ready(chunk, step)
@@ -104,6 +104,12 @@ class Analyzer:
         return Analysis(id=bad.id, status="rejected", model_version=self.model_version, notes=[why])
 
 
+def _weight(asked: Asked) -> int:
+    """About how many short posts it is worth, in time and in memory."""
+    record, pictures = asked
+    return 1 + 4 * len(pictures) + (len(record.text) // 200 if isinstance(record, Post) else 0)
+
+
 def _as_ready(chunk: list[Asked], step: int) -> Iterator[list[int]]:
     """Places in the chunk, as their links arrive. So a dead link holds up no thread."""
     waiting = {
@@ -111,7 +117,7 @@ def _as_ready(chunk: list[Asked], step: int) -> Iterator[list[int]]:
     }
     while waiting:
         ready = [at for at, fetches in waiting.items() if all(each.done() for each in fetches)]
-        yield from (ready[at : at + step] for at in range(0, len(ready), step))
+        yield from chunks(ready, lambda at: _weight(chunk[at]), step)
         for at in ready:
             del waiting[at]
         wait([each for fetches in waiting.values() for each in fetches], timeout=0.05)

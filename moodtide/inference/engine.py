@@ -26,12 +26,13 @@ class Engine(Protocol):
 
 
 def posts_per_call(engine: Engine, posts: int, threads: int) -> int:
-    """As many as the engine likes, unless that would leave a thread idle."""
-    return max(min(engine.posts_per_call, math.ceil(posts / threads)), 1)
+    """Up to as many as the engine likes, in calls that keep every thread equally busy."""
+    rounds = max(math.ceil(posts / (threads * engine.posts_per_call)), 1)
+    return max(math.ceil(posts / (threads * rounds)), 1)
 
 
 class LocalEngine:
-    posts_per_call = 128
+    posts_per_call = 256
 
     def __init__(self, bundle: Bundle, gpu: int | None = None, half: bool = False) -> None:
         self.graphs = Graphs(bundle, gpu, half)

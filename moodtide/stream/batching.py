@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from moodtide.schemas.events import Entry
 from moodtide.schemas.post import BadRecord, Post, is_link
 
-BATCH_RECORDS = 128
+BATCH_RECORDS = 512
+FIRST_RECORDS = 32  # so that the first results come soon; the bound then doubles
 BATCH_BYTES = 16 * 2**20
-# A batch with links holds this many times more, so there is work to do while a dead one times out.
-_WITH_LINKS = 8
+# A batch with links holds more, so that there is work to do while a dead one times out.
+_WITH_LINKS = 1024, 8 * BATCH_BYTES
 
 
 def batches(records: Iterable[Entry]) -> Iterator[list[Entry]]:
@@ -33,7 +34,8 @@ class _Buffer:
         self.failure: Exception | None = None
         self._changed = threading.Condition()
         self._records: list[Entry] = []
-        self._bytes, self._scale, self._closed = 0, 1, False
+        self._bytes, self._linked, self._closed = 0, False, False
+        self._most = FIRST_RECORDS
 
     def fill(self, records: Iterable[Entry]) -> None:
         try:
@@ -45,7 +47,7 @@ class _Buffer:
                     self._records.append(record)
                     self._bytes += _size(record)
                     if isinstance(record.event, Post) and _has_links(record.event):
-                        self._scale = _WITH_LINKS
+                        self._linked = True
                     self._changed.notify()
         except Exception as error:  # raised by the consumer, after the records that came before it
             self.failure = error
@@ -54,7 +56,8 @@ class _Buffer:
     def take(self) -> list[Entry]:
         with self._changed:
             self._changed.wait_for(lambda: self._records or self._closed)
-            batch, self._records, self._bytes, self._scale = self._records, [], 0, 1
+            batch, self._records, self._bytes, self._linked = self._records, [], 0, False
+            self._most = min(2 * self._most, BATCH_RECORDS)
             self._changed.notify()
         return batch
 
@@ -64,7 +67,8 @@ class _Buffer:
             self._changed.notify()
 
     def _has_room(self) -> bool:
-        return max(len(self._records) / BATCH_RECORDS, self._bytes / BATCH_BYTES) < self._scale
+        records, size = _WITH_LINKS if self._linked else (self._most, BATCH_BYTES)
+        return len(self._records) < records and self._bytes < size
 
 
 def _has_links(post: Post) -> bool:

@@ -16,11 +16,10 @@ _AT_A_TIME = 32  # units; two that stand in for each other may go together, and 
 
 
 def shorten(encoder: TextEncoder, count: int) -> None:
-    """Leaves `count` layers, evenly spaced from the first to the last."""
+    """Leaves the first `count` layers, so that each is still given what it learnt to read."""
     stack: Any = encoder.get_submodule("model.encoder")
-    places = torch.linspace(0, len(stack.layer) - 1, count).round().int().unique()
-    stack.layer = nn.ModuleList(stack.layer[at] for at in places.tolist())
-    encoder.model.config.num_hidden_layers = len(places)
+    stack.layer = stack.layer[:count]
+    encoder.model.config.num_hidden_layers = len(stack.layer)
 
 
 @torch.no_grad()

@@ -35,7 +35,7 @@ def test_units_that_never_vary_go_into_the_bias(items, asked, left):
     assert (encoder(ids, mask) - before).abs().mean() < 0.01
 
 
-@pytest.mark.parametrize(("asked", "left"), [(3, [0, 2, 4]), (9, [0, 1, 2, 3, 4])])
+@pytest.mark.parametrize(("asked", "left"), [(3, [0, 1, 2]), (9, [0, 1, 2, 3, 4])])
 def test_a_shortened_encoder_is_rebuilt_from_its_config(asked, left):
     encoder = small()
     layers = list(encoder.model.encoder.layer)

@@ -29,7 +29,7 @@ _CHANNEL = [
 
 
 class TritonEngine:
-    posts_per_call = 32
+    posts_per_call = wire.MAX_BATCH
 
     def __init__(self, bundle: Bundle, address: str) -> None:
         self._address, self._fingerprint = address, bundle.fingerprint
