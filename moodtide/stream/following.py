@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from moodtide.schemas.errors import Refusal
 from moodtide.schemas.events import Entry, Skipped
 from moodtide.schemas.post import Post
-from moodtide.stream.batching import BATCH_RECORDS, batches
+from moodtide.stream.batching import batches
 from moodtide.text.terms import Haystack
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 BEHIND_SECONDS, _SAY_SECONDS, _SAVE_SECONDS = 60, 30, 1
+_BACKLOG = 128  # records in one batch
 
 
 def follow(feed: "Feed", store: "Store | None") -> Iterator[list[Entry]]:
@@ -33,7 +34,7 @@ def follow(feed: "Feed", store: "Store | None") -> Iterator[list[Entry]]:
             store.set_cursor(feed.name, cursor)
             saved_at = now
         # Without a cursor, the times are the authors', and an old one may just have come late.
-        behind = now - newest > BEHIND_SECONDS and (cursor or len(batch) >= BATCH_RECORDS)
+        behind = now - newest > BEHIND_SECONDS and (cursor or len(batch) >= _BACKLOG)
         if behind and now > said_at + _SAY_SECONDS:
             advice = "If that grows, pass --only-topics, or publish to several workers."
             log.warning("%s is %.0f s behind. %s", feed.name, now - newest, advice)

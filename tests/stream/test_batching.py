@@ -4,7 +4,7 @@ import pytest
 
 from moodtide import Post
 from moodtide.schemas.events import Entry
-from moodtide.stream.batching import BATCH_BYTES, BATCH_RECORDS, batches
+from moodtide.stream.batching import BATCH_BYTES, BATCH_RECORDS, FIRST_RECORDS, batches
 
 
 def entry(**fields):
@@ -12,10 +12,11 @@ def entry(**fields):
 
 
 def test_order_is_kept_and_batches_are_bounded():
-    posts = [entry(text=str(number)) for number in range(1000)]
+    posts = [entry(text=str(number)) for number in range(3000)]
     grouped = list(batches(posts))
     assert [post for batch in grouped for post in batch] == posts
     assert max(map(len, grouped)) <= BATCH_RECORDS
+    assert len(grouped[0]) <= FIRST_RECORDS
     assert [len(batch) for batch in batches([entry(images=["a" * BATCH_BYTES])] * 3)] == [1, 1, 1]
 
 
