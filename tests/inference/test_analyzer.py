@@ -176,6 +176,15 @@ def test_a_result_does_not_depend_on_its_batch(analysed):
     assert [alone.analyze(post) for post, _ in chosen] == [result for _, result in chosen]
 
 
+def test_posts_of_one_length_share_a_batch_and_keep_their_own_results(monkeypatch):
+    texts = [f"{who} is {how}" for who in ("He", "She", "It") for how in ("good", "bad", "here")]
+    together, alone = Analyzer(threads=1), Analyzer()
+    graphs, run = [], together.engine.graphs._run
+    monkeypatch.setattr(together.engine.graphs, "_run", lambda *a: graphs.append(a[0]) or run(*a))
+    assert together.analyze(texts) == list(map(alone.analyze, texts))
+    assert graphs.count("text_encoder") == 1
+
+
 def test_a_reposts_words_and_image_are_not_computed_again(analyzer, monkeypatch):
     post = {"text": "So good, @ann", "images": ["images/cake.webp"]}
     first, graphs, run = analyzer.analyze(post), [], analyzer.engine.graphs._run

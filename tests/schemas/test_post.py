@@ -60,3 +60,4 @@ def test_unstorable_characters_are_replaced_one_for_one():
     post = Post(id=bad, platform=bad, author=bad, lang=bad, text=bad, images=[bad], targets=[bad])
     values = post.id, post.platform, post.author, post.lang, post.text, *post.images, *post.targets
     assert set(values) == {"a\ufffdb\ufffdc"}
+    assert Post(text="plain\0").text == "plain\ufffd"
