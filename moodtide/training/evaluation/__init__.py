@@ -147,7 +147,7 @@ def _aspects(run: Run) -> Figures:
     most = max(map(len, surplus.values()))
     errors = [100 * abs(np.mean(each)) for each in surplus.values() if len(each) >= most / 4]
     return figures | {
-        "SemEval topics as targets, macro-recall": metrics.macro_recall(truth, toward),
+        "Held-out SemEval topics as targets, macro-recall": metrics.macro_recall(truth, toward),
         "A topic's negative share, mean error": float(np.mean(errors)),
         "A topic's negative share, largest error": float(max(errors)),
     }
