@@ -25,6 +25,7 @@ from moodtide.training.loop import optimise
 from moodtide.training.losses import Losses, text_losses
 from moodtide.training.priors import prior
 from moodtide.training.recipe import Recipe
+from moodtide.training.targets import targets_of
 
 FEWEST_LABELS = 20
 _HELD_OUT = 5  # one post in this many
@@ -104,7 +105,8 @@ def _train(
         batches += ([chosen[at] for at in batch] for batch in grouped)
 
     def losses_of(batch: list[int]) -> Losses:
-        return text_losses(nets, [items[at] for at in batch], *states[batch], emoji[batch], biases)
+        targets = targets_of([items[at] for at in batch], biases)
+        return text_losses(nets, targets, *states[batch], emoji[batch])
 
     rates = [(nets.get_submodule(graph), recipe.label_rate) for graph in graphs]
     optimise(work / "labels.pt", nets, rates, batches, losses_of, recipe.seed)

@@ -5,6 +5,7 @@ names that it reads as plain nouns. They only make training data: serving has no
 """
 
 from dataclasses import replace
+from functools import cache
 
 import jieba.posseg
 import regex
@@ -36,7 +37,7 @@ def with_names(example: Example) -> Example:
     spans = [Span(*found.span(), "entity", example.sentiment) for found in _BRAND.finditer(text)]
     spans += [Span(*found.span(), None, None) for found in regex.finditer(r"@[\w-]+", text)]
     start = 0
-    for word, tag in jieba.posseg.cut(text):
+    for word, tag in _tagged(text):
         end = start + len(word)
         if not any(span.start < end and start < span.end for span in spans):
             known = jieba.get_FREQ(word, 0)
@@ -50,6 +51,11 @@ def with_names(example: Example) -> Example:
                 spans.append(Span(start, end, None, None))
         start = end
     return replace(example, spans=tuple(spans), exhaustive="entity")
+
+
+@cache  # a post is read several times, and this takes a millisecond
+def _tagged(text: str) -> list[tuple[str, str]]:
+    return [(word, tag) for word, tag in jieba.posseg.cut(text)]
 
 
 def _is_place(word: str) -> bool:

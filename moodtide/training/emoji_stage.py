@@ -14,7 +14,7 @@ from torch.nn.functional import cross_entropy, normalize
 
 from moodtide.inference.bundle import EmojiTable
 from moodtide.training.batches import Item, by_length, encode
-from moodtide.training.corpora.emoji import LABELS
+from moodtide.training.corpora.emoji_labels import LABELS
 from moodtide.training.corpora.example import Corpus, Example
 from moodtide.training.features import States
 from moodtide.training.loop import optimise
@@ -23,9 +23,11 @@ from moodtide.training.networks import Networks
 from moodtide.training.networks.layers import EMOJI_WIDTH, GLYPH_CODE, mean_pool
 from moodtide.training.priors import class_shares
 from moodtide.training.recipe import Recipe
+from moodtide.training.targets import targets_of
 
 _PREDICTION_SHARES = {"emoji_tweets": 0.7, "emoji_weibo": 0.2, "tweeteval_emoji": 0.1}
 _LABELLED = "emotions", "isarcasm", "ciron", "tweeteval", "ewect_virus", "weibo2018"
+_BATCH_TOKENS = 1200
 _POSTS_PER_EMOJI = 30
 _PRIOR_POSTS = 3  # a rare emoji is drawn toward the average by this many posts
 
@@ -66,14 +68,15 @@ def learn_emoji(
     def losses_of(batch: list[int]) -> Losses:
         posts = [items[at] for at in batch]
         own = torch.from_numpy(np.stack([table.vector(post.emoji) for post in posts])).to(device)
-        return text_losses(nets, posts, *states[batch], own, shares) | _borrowed_emoji_losses(
+        losses = text_losses(nets, targets_of(posts, shares), *states[batch], own)
+        return losses | _borrowed_emoji_losses(
             nets, *states[batch], states[[len(items) - 1]], rows, usage
         )
 
     readers = nets.cae_emo.emoji, nets.eifep.emotion_emoji, nets.rebert.emoji
     predictor = nets.emoji_graph, nets.eifep.text, nets.eifep.classify, nets.mirm.emoji
     trained = [(each, 3e-3) for each in readers] + [(each, 4e-4) for each in predictor]
-    batches = [batch for _ in range(2) for batch in by_length(items, recipe.batch_tokens, random)]
+    batches = [batch for _ in range(2) for batch in by_length(items, _BATCH_TOKENS, random)]
     optimise(work / "emoji.pt", nets, trained, batches, losses_of, recipe.seed)
     with torch.no_grad():
         nets.eifep.embeddings.copy_(nets.emoji_graph())

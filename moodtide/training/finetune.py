@@ -1,18 +1,18 @@
 """The text encoder and every text layer learn from posts of all tasks at once."""
 
 import math
-from collections.abc import Container
-from itertools import islice
+from collections.abc import Container, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from random import Random
+from typing import TypeVar
 
-import torch
+import numpy as np
 from tokenizers import Tokenizer
 from torch import nn
-from tqdm import tqdm
 
 from moodtide.training.augment import Augmenter
-from moodtide.training.batches import Item, by_length, encode, token_ids
+from moodtide.training.batches import Ids, Item, encode, on_device, padded_ids
 from moodtide.training.corpora.example import Corpus, Posts
 from moodtide.training.hardware import fast_products
 from moodtide.training.loop import optimise
@@ -21,6 +21,12 @@ from moodtide.training.networks import Networks
 from moodtide.training.networks.layers import EMOJI_WIDTH
 from moodtide.training.priors import class_shares
 from moodtide.training.recipe import Recipe
+from moodtide.training.stretches import Lines, batches_in, stretches
+from moodtide.training.targets import Targets, targets_of
+from moodtide.training.workers import in_workers, spare_cores
+
+T = TypeVar("T")
+Batch = tuple[Ids, Targets]
 
 
 def schedule(corpora: dict[str, Corpus], passes: dict[str, float], recipe: Recipe) -> Posts:
@@ -42,17 +48,18 @@ def typical(
     return [encode(*post, tokenizer, emoticons) for post in schedule(corpora, few.passes, few)]
 
 
-def draw(pool: Posts, times: float, random: Random) -> Posts:
+def draw(pool: list[T], times: float, random: Random) -> list[T]:
     """No post comes again before all have come."""
     rounds = (post for _ in range(math.ceil(times)) for post in random.sample(pool, len(pool)))
     return list(islice(rounds, round(len(pool) * times)))
 
 
-def interleave(parts: list[Posts], random: Random) -> Posts:
-    timed = [
-        ((at + random.random()) / len(part), post) for part in parts for at, post in enumerate(part)
-    ]
-    return [post for _, post in sorted(timed, key=lambda entry: entry[0])]
+def interleave(parts: list[list[T]], random: Random) -> list[T]:
+    """Each part keeps its order, and is spread evenly."""
+    jitter = np.random.default_rng(random.getrandbits(32)).random
+    times = [(np.arange(len(part)) + jitter(len(part))) / max(len(part), 1) for part in parts]
+    posts = list(chain(*parts))
+    return [posts[at] for at in np.concatenate([[], *times]).argsort().tolist()]
 
 
 def finetune(
@@ -60,27 +67,28 @@ def finetune(
     tokenizer: Tokenizer,
     emoticons: Container[str],
     corpora: dict[str, Corpus],
-    posts: Posts,
+    posts: Lines,
     recipe: Recipe,
     checkpoint: Path,
 ) -> None:
-    random = Random(recipe.seed)
-    items = [
-        encode(*post, tokenizer, emoticons)
-        for post in tqdm(posts, "Preparing posts", mininterval=2)
-    ]
-    batches = [[items[at] for at in rows] for rows in by_length(items, recipe.batch_tokens, random)]
-    shares = class_shares(corpora)
-    device = next(nets.parameters()).device
+    shares, device = class_shares(corpora), next(nets.parameters()).device
 
-    def losses_of(batch: list[Item]) -> Losses:
-        ids, mask = token_ids(batch, device)
-        no_emoji = torch.zeros(len(batch), EMOJI_WIDTH, device=device)  # they come in a later stage
+    def prepare(stretch: Lines) -> list[Batch]:
+        batches = batches_in(stretch, tokenizer, emoticons, recipe.batch_tokens)
+        return [(padded_ids(batch), targets_of(batch, shares)) for batch in batches]
+
+    def prepare_all(some: Sequence[Lines]) -> Iterator[list[Batch]]:
+        return in_workers(prepare, some, spare_cores(device))
+
+    def losses_of(batch: Batch) -> Losses:
+        ids, mask = on_device(batch[0], device)
+        no_emoji = mask.new_zeros(len(mask), EMOJI_WIDTH)  # they come in a later stage
         with fast_products(device):
-            return text_losses(nets, batch, nets.text_encoder(ids, mask), mask, no_emoji, shares)
+            return text_losses(nets, batch[1], nets.text_encoder(ids, mask), mask, no_emoji)
 
     layers = nets.text_encoder.get_submodule("model.encoder.layer")
-    encoder = nn.ModuleList(list(layers.children())[recipe.frozen_layers :])
+    unfrozen = nn.ModuleList(list(layers.children())[recipe.frozen_layers :])
+    encoder = unfrozen if recipe.frozen_layers else nets.text_encoder
     for name, module in encoder.named_modules():
         if name.endswith("output.dropout") and isinstance(module, nn.Dropout):
             module.p = recipe.dropout  # not in attention, where it is slow on a CPU
@@ -89,4 +97,5 @@ def finetune(
         (encoder, recipe.encoder_rate),
         (nn.ModuleList([*heads, nets.mirm_text_sentiment]), recipe.head_rate),
     ]
-    optimise(checkpoint, nets, rates, batches, losses_of, recipe.seed)
+    rounds = stretches(posts, recipe.batch_tokens)
+    optimise(checkpoint, nets, rates, rounds, losses_of, recipe.seed, prepare_all)

@@ -20,6 +20,7 @@ from moodtide.training.losses import Losses, aspect_losses
 from moodtide.training.networks import Networks
 from moodtide.training.networks.layers import EMOJI_WIDTH, HIDDEN
 from moodtide.training.recipe import Recipe
+from moodtide.training.targets import aspect_targets
 
 # Posts that are lent a photo, for each post that has its own.
 _UNRELATED = {
@@ -144,5 +145,5 @@ def _aspect_losses(
     return {
         "relation": gate,
         "steadiness": ((kept**2).sum(-1) * mask).sum() / mask.sum() * len(h),
-        **aspect_losses(nets, posts, h + visual, mask, none, h.new_zeros(len(h), 3)),
+        **aspect_losses(nets, aspect_targets(posts, {}), h + visual, mask, none),
     }

@@ -8,7 +8,8 @@ from transformers import AutoModel, AutoTokenizer
 
 from moodtide.inference.normaliser import normalise
 from moodtide.training import vocabulary
-from moodtide.training.corpora.emoji import LABELS
+from moodtide.training.corpora import EMOJI_CORPORA
+from moodtide.training.corpora.emoji_labels import LABELS
 from moodtide.training.corpora.example import Corpus
 from moodtide.training.losses import multi_hot
 from moodtide.training.networks import Networks
@@ -24,9 +25,9 @@ def start(
     whole = AutoTokenizer.from_pretrained(recipe.text_encoder).backend_tokenizer
     whole.no_padding()
     whole.no_truncation()
-    texts = [
+    texts = (
         normalise(row.text, emoticons).aligned.text for c in corpora.values() for row in c.train
-    ]
+    )
     tokenizer, kept = vocabulary.prune(whole, texts, recipe.vocabulary)
 
     # On a CPU, dropout takes a fifth of the time, and few posts are read more than twice.
@@ -42,7 +43,7 @@ def start(
 
     torch.manual_seed(recipe.seed)
     nets = Networks(TextEncoder(model), ImageBackbone(recipe.image_backbone, images), len(LABELS))
-    labelled = multi_hot([row for c in corpora.values() for row in c.train if row.emoji])
+    labelled = multi_hot([row for name in EMOJI_CORPORA for row in corpora[name].train])
     nets.emoji_graph.adjacency.copy_(correlation_graph(labelled))
 
     # Each emoji starts as the emotions of the E-c tweets that hold it, drawn toward their mean.

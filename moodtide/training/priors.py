@@ -8,25 +8,22 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import torch
-from torch import Tensor
+import numpy as np
+from scipy.special import log_softmax
 
 from moodtide.training.corpora.example import Corpus, Task
 
 
 class Prior(NamedTuple):
-    logits: dict[Task, Tensor]
-    targets: Tensor  # of the polarity toward a target
+    logits: dict[Task, tuple[float, ...]]
+    targets: tuple[float, ...]  # of the polarity toward a target
 
 
 def prior(sentiment: Iterable[float], sarcastic: float, targets: Iterable[float]) -> Prior:
-    by_task: dict[Task, Iterable[float]] = {
-        "sentiment": sentiment,
-        "sarcastic": [sarcastic],
-        "emotions": [0],
-    }
-    logits = {task: torch.tensor([*values]).float() for task, values in by_task.items()}
-    return Prior(logits, torch.tensor([*targets]).float())
+    return Prior(
+        {"sentiment": (*sentiment,), "sarcastic": (sarcastic,), "emotions": (0,), "emoji": (0,)},
+        (*targets,),
+    )
 
 
 def class_shares(corpora: dict[str, Corpus]) -> dict[str, Prior]:
@@ -36,7 +33,7 @@ def class_shares(corpora: dict[str, Corpus]) -> dict[str, Prior]:
 def _of(corpus: Corpus) -> Prior:
     def logs(labels: Iterable[int | None]) -> list[float]:
         counts = Counter(labels)
-        return torch.tensor([counts[at] + 0.01 for at in range(3)]).log().log_softmax(0).tolist()
+        return list(map(float, log_softmax(np.log([counts[at] + 0.01 for at in range(3)]))))
 
     sincere, ironic, _ = logs(row.sarcastic for row in corpus.train)
     spans = (span for row in corpus.train for span in row.spans)

@@ -11,6 +11,7 @@ from moodtide.training.finetune import finetune, interleave, schedule, typical
 from moodtide.training.narrowing import narrow, shorten
 from moodtide.training.networks import Networks
 from moodtide.training.recipe import Recipe
+from moodtide.training.stretches import pack
 from moodtide.training.teacher import lessons
 
 
@@ -27,9 +28,9 @@ def learn_text(
     if recipe.feed_forward:
         narrow(nets.text_encoder, typical(corpora, tokenizer, emoticons), recipe.feed_forward)
     if recipe.pretraining:
-        posts = schedule(corpora, recipe.pretraining, recipe)
+        posts = [pack(*post) for post in schedule(corpora, recipe.pretraining, recipe)]
         finetune(nets, tokenizer, emoticons, corpora, posts, recipe, work / "pretraining.pt")
-    parts = [schedule(corpora, recipe.passes, recipe)]
+    parts = [[pack(*post) for post in schedule(corpora, recipe.passes, recipe)]]
     for at, teacher in enumerate(recipe.teachers):
         parts += lessons(teacher, corpora, emoticons, recipe, work / f"teacher{at + 1}.pt")
     posts = interleave(parts, Random(recipe.seed))

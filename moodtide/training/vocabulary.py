@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 
 import jieba
 import regex
@@ -12,13 +13,13 @@ _CHINESE = regex.compile(r"▁?(\p{Han}+)")
 _ALWAYS = regex.compile(r"▁?[!-~\p{Han}À-ÿ€£¥°。、《》【】「」]?")
 
 
-def prune(tokenizer: Tokenizer, texts: list[str], size: int) -> tuple[Tokenizer, list[int]]:
+def prune(tokenizer: Tokenizer, texts: Iterable[str], size: int) -> tuple[Tokenizer, list[int]]:
     """The smaller tokenizer, and its pieces' ids in the old one. Other kinds are left whole."""
     spec = json.loads(tokenizer.to_str())
     if spec["model"]["type"] != "Unigram":
         return tokenizer, list(range(tokenizer.get_vocab_size()))
     pieces: list[tuple[str, float]] = spec["model"]["vocab"]
-    used = Counter(id_ for row in tokenizer.encode_batch_fast(texts) for id_ in row.ids)
+    used = Counter(id_ for row in tokenizer.encode_batch_fast([*texts]) for id_ in row.ids)
     special = {token["id"] for token in spec["added_tokens"]}
 
     def usable(piece: str) -> bool:

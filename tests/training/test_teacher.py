@@ -1,40 +1,92 @@
 from collections import Counter
 from random import Random
 
+import numpy as np
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import logit
 
 from moodtide.inference.tokens import MAX_SPAN
+from moodtide.schemas.labels import EXTRACTED_KINDS
 from moodtide.training.batches import encode
 from moodtide.training.corpora.example import NEGATIVE, POSITIVE, Example, Span
-from moodtide.training.finetune import draw
+from moodtide.training.finetune import draw, interleave
+from moodtide.training.model_labels import Subjects, model_labelled
 from moodtide.training.priors import prior
-from moodtide.training.teacher import with_entities, with_taught
+from moodtide.training.remix import remixes
+from moodtide.training.stretches import pack, unpack
+from moodtide.training.workers import in_workers
 
 EVEN = prior([0, 0, 0], 0, [0, 0, 0])
 
 
-def test_a_teacher_adds_whole_words_and_heeds_a_persons_polarity(analyzer):
+@pytest.fixture
+def taught(analyzer):
+    """A post as labelled by a teacher with no opinion, but for which single tokens are entities."""
+
+    def label(row, subjects, entities=0.01, shares=EVEN):
+        item = encode("", row, analyzer.bundle.tokenizer, ())
+        spans = np.full((len(item.window.ids), MAX_SPAN, len(EXTRACTED_KINDS)), 0.01)
+        spans[:, 0, EXTRACTED_KINDS.index("entity")] = entities
+        logits = {"sentiment": np.zeros(3), "sarcastic": np.zeros(1), "spans": logit(spans)}
+        logits["polarity"] = np.zeros((len(spans), 3))
+        return model_labelled(item, logits, subjects, shares)
+
+    return label
+
+
+def test_a_teacher_adds_whole_words_and_heeds_a_persons_polarity(taught):
     row = Example("Paris beat London", sentiment=NEGATIVE, spans=(Span(0, 5, "target", POSITIVE),))
-    item = encode("", row, analyzer.bundle.tokenizer, ())
-    chances = torch.zeros(len(item.window.ids), MAX_SPAN)
-    chances[:, 0] = torch.tensor([0.9, 0.8, 0.01, 0.5, 0.9])  # the ends are the special tokens
-    target, paris, london = with_entities(item, chances.logit(), torch.zeros(len(chances), 3), EVEN)
+    chances = [0.9, 0.8, 0.01, 0.5, 0.9]  # the ends are the special tokens
+    target, paris, london = taught(row, Subjects([], ["entity"]), chances).spans
     assert target.shares == pytest.approx([0.22, 0.22, 0.57], abs=0.01)
     assert (paris.start, paris.end, paris.shares) == (0, 5, None)
     assert (london.start, london.end, london.chance) == (11, 17, 0.5)
     assert london.shares == pytest.approx([0.5, 0.25, 0.25], abs=0.01)
 
 
-def test_a_teacher_softens_a_label_and_fills_in_only_the_tasks_it_knows():
-    logits = {"sentiment": torch.zeros(3), "sarcastic": torch.zeros(1)}
-    no_neutral_posts = prior([0, -20, 0], 0, [0, 0, 0])
-    row = with_taught(Example("Nice", sentiment=POSITIVE), logits, no_neutral_posts)
+def test_a_teacher_adds_no_aspect_where_people_marked_them_all(taught):
+    row = Example("Paris beat London", spans=(Span(0, 5, "entity", POSITIVE),), exhaustive="entity")
+    assert taught(row, Subjects([], ["entity"]), 0.9) == row
+
+
+def test_a_teacher_softens_a_label_and_fills_in_only_the_tasks_it_knows(taught):
+    subjects, no_neutral_posts = Subjects(["sentiment", "sarcastic"], []), prior([0, -20, 0], 0, [])
+    row = taught(Example("Nice", sentiment=POSITIVE), subjects, shares=no_neutral_posts)
     assert row.chances("sentiment") == pytest.approx([0.325, 0, 0.675], abs=0.001)
     assert row.chances("sarcastic") == (0.5,)
     assert row.chances("emotions") is None
+
+
+@given(st.text(), st.booleans())
+def test_a_post_waits_as_one_line_and_comes_back_whole(text, sarcastic):
+    spans = (Span(0, 1, "entity", None, 0.5, (0.2, 0.3, 0.5)),)
+    row = Example(text, sentiment=0, sarcastic=sarcastic, spans=spans, taught={"emoji": (0.1,)})
+    line = pack("ciron", row)
+    assert line.index(b"\n") == len(line) - 1
+    assert unpack(line) == ("ciron", row)
+
+
+def test_remixes_are_new_posts_of_old_words_with_no_labels():
+    rows = [Example(text, sentiment=POSITIVE) for text in ("a b, c d e", "f g h. i j", " ")]
+    made = list(remixes(rows, 200, Random(0)))
+    assert len(made) == 200
+    assert len({row.text for row in made}) > 50
+    assert {word for row in made for word in row.text.split()} == {*"acdefgij", "b,", "h."}
+    assert all(row == Example(row.text) and row.text for row in made)
+
+
+@pytest.mark.parametrize("count", [0, 2])
+def test_workers_keep_the_order_of_their_jobs(count):
+    assert list(in_workers(lambda job: -job, range(9), count)) == [-job for job in range(9)]
+
+
+@given(st.lists(st.integers(0, 20), max_size=4))
+def test_mixed_corpora_each_keep_all_their_posts_in_order(sizes):
+    parts = [[(at, post) for post in range(size)] for at, size in enumerate(sizes)]
+    mixed = interleave(parts, Random(0))
+    assert [[post for post in mixed if post[0] == at] for at in range(len(parts))] == parts
 
 
 @given(st.integers(0, 30), st.floats(0, 4))

@@ -17,6 +17,7 @@ from moodtide.inference.prepare import Preparer
 from moodtide.schemas.labels import Kind, Language
 from moodtide.training.calibration.images import fit_images
 from moodtide.training.calibration.seen import Seen, joint_f1, seen_by, verbal
+from moodtide.training.corpora import EMOJI_CORPORA
 from moodtide.training.corpora.example import Corpus, Example
 from moodtide.training.scaling import fit_scaling
 
@@ -32,7 +33,6 @@ _ASPECTS: dict[tuple[Language, Kind], tuple[str, ...]] = {
     ("en", "attribute"): ("restaurant14", "laptop14", "mams"),
     ("zh", "attribute"): ("chinese_reviews",),
 }
-_EMOJI = "emoji_tweets", "emoji_weibo", "tweeteval_emoji"
 _THRESHOLDS = 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55
 
 
@@ -58,8 +58,10 @@ def calibrate(bundle: Bundle, corpora: dict[str, Corpus]) -> Calibration:
         )
     fitted.polarity = fit_scaling(*_polarities(with_aspects), balance=0, biased=False)
     fitted.target = fit_scaling(*_polarities(see(dev("topics"))), balance=0.5)
-    with_emoji = [row for name in _EMOJI for row in corpora[name].dev[:1000]]
-    uses = Counter(label for name in _EMOJI for row in corpora[name].train for label in row.emoji)
+    with_emoji = [row for name in EMOJI_CORPORA for row in corpora[name].dev[:1000]]
+    uses = Counter(
+        label for name in EMOJI_CORPORA for row in corpora[name].train for label in row.emoji
+    )
     fitted.emoji = _emoji(see(with_emoji), uses, bundle.manifest.emoji_labels)
     fit_images(see, fitted, corpora)
     return fitted

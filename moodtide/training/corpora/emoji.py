@@ -7,37 +7,20 @@ from pathlib import Path
 import regex
 
 from moodtide.inference.normaliser import EMOJI, emoji_key, normalise
+from moodtide.training.corpora.emoji_labels import LABELS
 from moodtide.training.corpora.example import Corpus, Example, bucket, fingerprint, lines
 
-# What EIFEP predicts, each with the Weibo emoticons that mean the same (model-written).
-# TweetEval's 20 are all here.
-LABELS = {
-    "😂": "笑cry 允悲", "🤣": "笑哈哈", "😁": "嘻嘻 太开心", "😄": "哈哈",
-    "😅": "汗 黑线", "😊": "可爱 害羞 羞嗒嗒", "☺": "", "😇": "",
-    "😉": "挤眼", "😜": "坏笑 二哈 doge", "🤭": "偷笑 偷乐", "😋": "馋嘴",
-    "😎": "酷 威武", "😍": "色 花心 舔屏 好喜欢", "🥰": "爱你 好爱哦", "😘": "亲亲",
-    "🤗": "抱抱 抱一抱", "🥳": "干杯", "🥹": "", "🥺": "可怜 委屈",
-    "🥲": "苦涩", "😭": "泪 悲伤", "😔": "失望", "💔": "伤心",
-    "😩": "抓狂 衰", "🫠": "晕 融化 裂开", "🥵": "", "😨": "吃惊 傻眼",
-    "🤔": "思考 疑问 费解", "👀": "围观 吃瓜", "🙄": "白眼 鄙视 挖鼻", "😤": "哼",
-    "😡": "怒 怒骂", "🖕": "", "💩": "吐", "🤡": "小丑",
-    "💀": "骷髅", "👍": "赞 good 给力 赞啊 中国赞", "👏": "鼓掌", "💪": "加油 拳头 奋斗",
-    "🙏": "作揖 蜡烛", "🫡": "", "❤": "心 给你小心心", "💕": "",
-    "💙": "", "💜": "", "🔥": "", "✨": "",
-    "💯": "666", "🎉": "蛋糕 礼物 耶", "☀": "太阳", "🎄": "",
-    "📷": "照相机", "📸": "", "🇺🇸": "",
-}  # fmt: skip
 _LABEL_OF = {label: label for label in LABELS} | {
     f"[{name}]": label for label, names in LABELS.items() for name in names.split()
 }
 # These files were sampled by an Easter or advertising symbol.
 _NOT_EXPRESSIVE = regex.compile("egg|rabbit|chick|cooking|check_mark|backhand|ghost")
-_SAMPLED = 6  # one tweet in this many is read: training cannot use more
+_SAMPLED = 6  # one tweet in this many is read: a CPU cannot train on more
 
 
-def tweets(root: Path) -> Iterator[str]:
+def tweets(root: Path, expressive: bool = True) -> Iterator[str]:
     for path in sorted((root / "tweets_with_emoji").glob("*.csv")):
-        if not _NOT_EXPRESSIVE.search(path.name):
+        if not (expressive and _NOT_EXPRESSIVE.search(path.name)):
             with path.open(encoding="utf-8", newline="\n") as file:
                 yield from (
                     row[0] for row in csv.reader(line.replace("\r", " ") for line in file) if row
@@ -52,11 +35,12 @@ def emoji_tweets(root: Path) -> Corpus:
         for text in tweets(root)
         if bucket(text, _SAMPLED) == 0 or (rare.search(text) and bucket(text, 2) == 0)
     )
-    return _split(
-        Example(text, emoji=_labels(map(emoji_key, EMOJI.findall(text))))
-        for text in kept
-        if len(text) <= 200
-    )
+    return _split(row for row in map(_tweet, kept) if row.emoji and len(row.text) <= 200)
+
+
+def all_tweets(root: Path) -> Corpus:
+    """For a teacher to label: every tweet but those that `emoji_tweets` might hold out."""
+    return Corpus(_split(map(_tweet, tweets(root, expressive=False))).train)
 
 
 def emoji_weibo(root: Path) -> Corpus:
@@ -65,11 +49,12 @@ def emoji_weibo(root: Path) -> Corpus:
         row for name in ("dev", "test") for row in lines(root / f"weibo_senti_100k/{name}.csv")[1:]
     )
     voices = (voice for row in rows for voice in regex.split(r"//\s?@[^:：\s]+[:：]", row[2:]))
-    return _split(
+    posts = (
         Example(voice, "zh", emoji=_labels(normalise(voice, _LABEL_OF).emoji))
         for voice in voices
         if "?" not in voice and "[" in voice and len(voice) <= 80
     )
+    return _split(post for post in posts if post.emoji)
 
 
 def tweeteval_emoji(root: Path) -> Corpus:
@@ -90,6 +75,10 @@ def weibo_emoticons(root: Path) -> dict[str, Path]:
     return {name: root / "weibo_emoticons" / file for name, file in rows}
 
 
+def _tweet(text: str) -> Example:
+    return Example(text, emoji=_labels(map(emoji_key, EMOJI.findall(text))))
+
+
 def _labels(emoji: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(_LABEL_OF[key] for key in emoji if key in _LABEL_OF))
 
@@ -97,7 +86,7 @@ def _labels(emoji: Iterable[str]) -> tuple[str, ...]:
 def _split(examples: Iterable[Example]) -> Corpus:
     """Deduplicate, then split 8:1:1."""
     corpus = Corpus()
-    distinct = {fingerprint(example.text)[:30]: example for example in examples if example.emoji}
+    distinct = {fingerprint(example.text)[:30]: example for example in examples}
     for key, example in distinct.items():
         if len(key) >= (4 if example.lang == "zh" else 10):
             {0: corpus.dev, 1: corpus.test}.get(bucket(key), corpus.train).append(example)

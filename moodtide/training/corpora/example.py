@@ -10,8 +10,9 @@ import regex
 
 from moodtide.inference.normaliser import normalise
 from moodtide.schemas.labels import Kind, Language
+from moodtide.training.corpora.emoji_labels import LABELS
 
-Task = Literal["sentiment", "sarcastic", "emotions"]  # the fields that a teacher can fill
+Task = Literal["sentiment", "sarcastic", "emotions", "emoji"]  # the fields a teacher can fill
 Chances = tuple[float, ...]
 NEGATIVE, NEUTRAL, POSITIVE = range(3)
 MAIN_EMOTIONS = "anger", "fear", "joy", "sadness"
@@ -44,14 +45,17 @@ class Example:
     image_sentiment: int | None = None
     post_sentiment: int | None = None  # of text and image together
     taught: dict[Task, Chances] = field(default_factory=dict)  # learnt in place of its own labels
+    taught_kinds: tuple[Kind, ...] = ()  # as `exhaustive`, but by a teacher
 
     def chances(self, task: Task) -> Chances | None:
         """What is to be learnt: the chance of each class, or None where nothing is known."""
         label = getattr(self, task)
-        if task in self.taught or label is None:
+        if task in self.taught or label is None or label == ():
             return self.taught.get(task)
         if task == "sentiment":
             return certain(label)
+        if task == "emoji":
+            return tuple(float(each in label) for each in LABELS)
         return tuple(map(float, label)) if task == "emotions" else (float(label),)
 
 
