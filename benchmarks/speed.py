@@ -11,7 +11,7 @@ from benchmarks.peak import peak_rate, work_per_post
 from benchmarks.peer import Peer, pipelines_rate, resnet_rate
 from moodtide import Analyzer
 
-POSTS, PICTURED = 5000, 2000
+POSTS, PICTURED = 10_000, 3000
 
 
 def report(what: str, rate: float, peer: float, timing: Timing | None = None) -> None:
@@ -29,9 +29,9 @@ def main(corpora: Path, scratch: Path) -> None:
     command("analyze", "--text", "A first start compiles the libraries")
 
     # The peers run before and after, to even out drift.
-    before = peer.rate(texts[0::20]), resnet_rate(60)
+    before = peer.rate(texts[0::40]), resnet_rate(60)
     on_text, on_photos = command("analyze", plain), command("analyze", pictured)
-    after = peer.rate(texts[1::20]), resnet_rate(60)
+    after = peer.rate(texts[1::40]), resnet_rate(60)
     tuned, resnet = map(statistics.harmonic_mean, zip(before, after, strict=True))
     both, rate = 1 / (1 / tuned + 1 / resnet), POSTS / on_text.seconds
     print(
@@ -58,7 +58,7 @@ def main(corpora: Path, scratch: Path) -> None:
     )
     work, peak = work_per_post(analyzer, texts) * rate, peak_rate()
     print(f"int8 work: {work / 1e9:.0f} of {peak / 1e9:.0f} billion a second, {work / peak:.0%}.")
-    untuned = pipelines_rate(texts[2::125])
+    untuned = pipelines_rate(texts[2::250])
     print(f"Four transformers pipelines: {untuned:.1f} a second, so {rate / untuned:.0f} times.")
 
 
