@@ -1,4 +1,4 @@
-FROM python:3.12.11-slim-bookworm AS dashboards
+FROM python:3.14.8-slim-bookworm AS dashboards
 RUN --mount=target=/source pip install --no-cache-dir /source && moodtide grafana --write /dashboards
 
 FROM grafana/grafana:12.2.0

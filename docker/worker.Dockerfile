@@ -1,4 +1,4 @@
-FROM python:3.12.11-slim-bookworm
+FROM python:3.14.8-slim-bookworm
 RUN --mount=target=/source pip install --no-cache-dir '/source[kafka,triton]'
 RUN useradd --create-home moodtide
 USER moodtide

@@ -35,7 +35,7 @@ class Frozen:
         )
         self._regions: dict[Path, Tensor] = {}
 
-    def posts(self, train: list[Example], held_out: list[Example]) -> "Posts":
+    def posts(self, train: list[Example], held_out: list[Example]) -> Posts:
         rows = train + held_out
         items = [encode("", row, self.tokenizer, self.shipped.emoji) for row in rows]
         return Posts(items, features.States(self.nets, items), len(train))

@@ -49,7 +49,7 @@ class Kafka:
     def dead_letters(self) -> str:
         return f"{self.topic}.dead"
 
-    def cluster(self) -> "Cluster":
+    def cluster(self) -> Cluster:
         from moodtide.stream.kafka.cluster import Cluster
 
         if bool(self.user) != bool(self.password):

@@ -38,7 +38,7 @@ class Web:
     ] = None
 
     @contextmanager
-    def serving(self, store: "Store", watch: "Watch", engine: options.Engine) -> Iterator[None]:
+    def serving(self, store: Store, watch: Watch, engine: options.Engine) -> Iterator[None]:
         from moodtide.monitor import api, server
 
         listener = server.listen(self.host, self.port, self.token)
@@ -61,7 +61,7 @@ class Alerting:
         int, _in("Alerts", "alert-cool-down", "Minutes before the same one can recur.", min=1)
     ] = 120
 
-    def watch(self, db: str) -> "Watch":
+    def watch(self, db: str) -> Watch:
         from moodtide.monitor.watch import Watch
 
         return Watch(db, self.notify or (), self.minimum, 60 * self.cool_down)

@@ -72,7 +72,7 @@ class Engine:
         float, setting("image-timeout", "Seconds for a linked image to arrive.", min=0.1)
     ] = limits.IMAGE_SECONDS
 
-    def analyzer(self) -> "Analyzer":
+    def analyzer(self) -> Analyzer:
         from moodtide.inference.analyzer import Analyzer
 
         return Analyzer(

@@ -128,7 +128,7 @@ class Source:
                 raise SourceError(f"{given} cannot be read: {why}.")
 
     def batches(
-        self, store: "Store | None" = None, only_topics: bool = False, progress: bool = True
+        self, store: Store | None = None, only_topics: bool = False, progress: bool = True
     ) -> Iterator[list[Entry]]:
         """A feed's place is kept in `store`, once the caller has come back for the next batch."""
         from moodtide.stream import following
@@ -194,7 +194,7 @@ def summarise(statuses: Counter[str], started: float, more: str = "") -> None:
     print(f"Read {statuses.total():,} in {seconds:.1f} s: {counts}.{more}", file=sys.stderr)
 
 
-def summarise_stored(tally: "Tally", started: float) -> None:
+def summarise_stored(tally: Tally, started: float) -> None:
     more = f" {tally.already_stored:,} were already stored." if tally.already_stored else ""
     if tally.replaced:
         more += f" {tally.replaced:,} replaced a stored post of the same platform and id."

@@ -60,7 +60,7 @@ def sentiment(
     windows, image, weights = logits.windows, logits.image, window_weights(logits.windows)
 
     def shares(rows: list[Floats]) -> Floats:
-        return weights @ softmax(calibration.sentiment[lang](np.stack(rows)))
+        return np.asarray(weights @ softmax(calibration.sentiment[lang](np.stack(rows))))
 
     by: dict[Modality, Floats] = {}
     if has_emoji:

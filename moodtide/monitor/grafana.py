@@ -27,7 +27,7 @@ class _Sql(Dataquery):
     def __init__(self, query: Select, form: str = "table") -> None:
         self._fields = {"refId": "A", "rawSql": queries.sql(query), "format": form}
 
-    def build(self) -> "_Sql":
+    def build(self) -> _Sql:
         return self
 
     def to_json(self) -> dict[str, object]:

@@ -30,7 +30,7 @@ def connect(address: str, create: bool) -> sa.Engine:
         url = (
             sa.make_url(address) if "://" in address else sa.URL.create("sqlite", database=address)
         )
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         raise StoreError(
             "--db is not a database URL, such as postgresql://user@host/name."
         ) from None

@@ -23,7 +23,7 @@ class Version(NamedTuple):
     edited_at: datetime | None
     position: Position | None
 
-    def outranks(self, incoming: "Version") -> bool:
+    def outranks(self, incoming: Version) -> bool:
         """The later edit wins, whenever it came. Between equals, the later in Kafka does."""
         if self.edited_at and incoming.edited_at and self.edited_at != incoming.edited_at:
             return self.edited_at > incoming.edited_at

@@ -76,7 +76,7 @@ class Feed(ABC):
                 max_size=limits.RECORD_BYTES,
                 max_queue=256,
             )
-        except (InvalidURI, ValueError):
+        except InvalidURI, ValueError:
             raise SourceError("--feed-url is not a server's address.") from None
         except InvalidStatus as error:
             status, body = error.response.status_code, bytes(error.response.body or b"")

@@ -20,7 +20,7 @@ BEHIND_SECONDS, _SAY_SECONDS, _SAVE_SECONDS = 60, 30, 1
 _BACKLOG = 128  # records in one batch
 
 
-def follow(feed: "Feed", store: "Store | None") -> Iterator[list[Entry]]:
+def follow(feed: Feed, store: Store | None) -> Iterator[list[Entry]]:
     """The place moves only past batches that the caller has finished, so a kill loses nothing."""
     feed.cursor = store and store.cursor(feed.name)
     saved_at = said_at = newest = 0.0
@@ -44,7 +44,7 @@ def follow(feed: "Feed", store: "Store | None") -> Iterator[list[Entry]]:
             said_at = 0
 
 
-def in_topics(found: Iterable[list[Entry]], store: "Store") -> Iterator[list[Entry]]:
+def in_topics(found: Iterable[list[Entry]], store: Store) -> Iterator[list[Entry]]:
     """Other posts become skipped records. An edit of a stored post is kept, whatever it says."""
     if not store.survey([]).topics.by_key:
         raise Refusal("There are no saved topics to keep to. Add one with `moodtide topics add`.")

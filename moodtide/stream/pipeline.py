@@ -25,7 +25,7 @@ class Tally:
     replaced: int = 0  # by another post of the same id, which did not say that it was an edit
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # by stage
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: Tally) -> None:
         self.statuses.update(other.statuses)
         self.already_stored += other.already_stored
         self.replaced += other.replaced

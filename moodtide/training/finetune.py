@@ -5,7 +5,6 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from random import Random
-from typing import TypeVar
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -25,7 +24,6 @@ from moodtide.training.stretches import Lines, batches_in, stretches
 from moodtide.training.targets import Targets, targets_of
 from moodtide.training.workers import in_workers, spare_cores
 
-T = TypeVar("T")
 Batch = tuple[Ids, Targets]
 
 
@@ -48,13 +46,13 @@ def typical(
     return [encode(*post, tokenizer, emoticons) for post in schedule(corpora, few.passes, few)]
 
 
-def draw(pool: list[T], times: float, random: Random) -> list[T]:
+def draw[T](pool: list[T], times: float, random: Random) -> list[T]:
     """No post comes again before all have come."""
     rounds = (post for _ in range(math.ceil(times)) for post in random.sample(pool, len(pool)))
     return list(islice(rounds, round(len(pool) * times)))
 
 
-def interleave(parts: list[list[T]], random: Random) -> list[T]:
+def interleave[T](parts: list[list[T]], random: Random) -> list[T]:
     """Each part keeps its order, and is spread evenly."""
     jitter = np.random.default_rng(random.getrandbits(32)).random
     times = [(np.arange(len(part)) + jitter(len(part))) / max(len(part), 1) for part in parts]

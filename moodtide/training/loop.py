@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -12,7 +12,6 @@ from tqdm import tqdm
 
 from moodtide.training.losses import Losses
 
-Batch = TypeVar("Batch")
 CHECKPOINT_SECONDS = 180
 
 
@@ -23,11 +22,11 @@ def whole_or_not_at_all(path: Path) -> Iterator[Path]:
     part.replace(path)
 
 
-def _one_each(batches: Sequence[Batch]) -> Iterator[list[Batch]]:
+def _one_each[Batch](batches: Sequence[Batch]) -> Iterator[list[Batch]]:
     return ([batch] for batch in batches)
 
 
-def optimise(
+def optimise[Batch](
     checkpoint: Path,
     model: nn.Module,
     rates: Sequence[tuple[nn.Module, float]],

@@ -6,14 +6,12 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
 from moodtide.inference.analyzer import cores
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 _inherited: list[Callable[[Any], Any]] = []
 
 
@@ -22,7 +20,7 @@ def spare_cores(device: torch.device) -> int:
     return cores() - 1 if device.type == "cuda" and sys.platform == "linux" else 0
 
 
-def in_workers(
+def in_workers[Job, Result](
     function: Callable[[Job], Result], jobs: Iterable[Job], count: int
 ) -> Iterator[Result]:
     """As `map`, a few jobs ahead. The workers are forks, so `function` must not use torch."""

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Self, TypeVar
+from typing import Self
 
 import tenacity
 
@@ -16,7 +16,6 @@ from moodtide.stream.kafka.messages import Message
 from moodtide.stream.pipeline import Tally
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 BATCH_MESSAGES = 512
 STRIKES = 3
 _PART_BYTES = 16 * 2**20
@@ -63,7 +62,7 @@ class Delivery:
                 total.add(tally)
         return total
 
-    def patiently(self, job: Callable[[], T], *also: type[Exception]) -> T:
+    def patiently[T](self, job: Callable[[], T], *also: type[Exception]) -> T:
         """Tries until it works. The pauses are random, so lanes do not retry in step."""
         thread = threading.get_ident()
 

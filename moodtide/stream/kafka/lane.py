@@ -27,7 +27,7 @@ class Lane:
         try:
             pipe.send((method, arguments))
             answer = pipe.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self.close()
             raise EngineError(f"the analysing process died with status {child.exitcode}") from None
         if isinstance(answer, MoodtideError):

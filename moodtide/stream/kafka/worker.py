@@ -118,7 +118,7 @@ class Worker:
                 continue
             try:
                 lag = await asyncio.wait_for(self._lag(app), 3 * _WATCH_SECONDS)
-            except (KafkaError, TimeoutError, faust.exceptions.FaustError):
+            except KafkaError, TimeoutError, faust.exceptions.FaustError:
                 lag = None
             self._kafka_problem = "Kafka does not answer." if lag is None else None
             if lag is not None:

@@ -29,7 +29,7 @@ def from_json(text: str, layout: Layout) -> tuple[Any, list[Event]]:
     except json.JSONDecodeError as error:
         where = f"{error.msg.removesuffix(' at')} at column {error.colno}"
         return None, [BadRecord(f"not valid JSON: {where}")]
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         return None, [BadRecord("the JSON is nested too deeply or holds too long a number")]
     return value, events_of(value, layout)
 

@@ -46,7 +46,7 @@ class InputFormat(StrEnum):
 
 
 def read_file(
-    stream: "io.BufferedReader[Any]",
+    stream: io.BufferedReader[Any],
     name: str,
     form: InputFormat | None = None,
     encoding: str | None = None,
@@ -94,7 +94,7 @@ class _AsItComes(io.RawIOBase):
 
 
 def _entries(
-    stream: "io.BufferedReader[Any]",
+    stream: io.BufferedReader[Any],
     name: str,
     form: InputFormat | None,
     encoding: str | None,
