@@ -125,7 +125,8 @@ class Bundle:
     @cached_property
     def fingerprint(self) -> str:
         """The same for two bundles exactly when they prepare posts alike."""
-        digest = hashlib.sha256(f"{self.manifest.normaliser} {list(self.emoji.index)}".encode())
+        emoji = " ".join(self.emoji.index)  # a list's repr depends on Python's Unicode version
+        digest = hashlib.sha256(f"{self.manifest.normaliser} {emoji}".encode())
         digest.update((self.folder / TOKENIZER).read_bytes())
         return digest.hexdigest()[:16]
 

@@ -17,7 +17,7 @@ from moodtide.inference.bundle import Bundle
 from moodtide.inference.triton import runtime
 from moodtide.inference.triton.client import TritonEngine
 from moodtide.inference.triton.repository import REQUIREMENTS
-from moodtide.schemas.errors import MoodtideError
+from moodtide.schemas.errors import EngineError, MoodtideError, Outage
 
 log = logging.getLogger(__name__)
 _STOP_SECONDS = 10
@@ -82,7 +82,7 @@ def _watch(server: psutil.Popen, bundle: Bundle, address: str, stop: threading.E
 
 
 def _answers(bundle: Bundle, address: str) -> bool:
-    with suppress(MoodtideError):
+    with suppress(EngineError, Outage):
         return bool(TritonEngine(bundle, address))
     return False
 
