@@ -5,20 +5,17 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-import numpy as np
 import torch
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from moodtide.inference.bundle import Floats
 from moodtide.inference.normaliser import normalise
 from moodtide.inference.tokens import Window, windows
 from moodtide.training.corpora.example import Example
 
 STRETCH = 1500  # posts that are sorted together
-Ids = tuple[NDArray[np.int64], Floats]  # with the mask of what is not padding
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,17 +54,10 @@ def pad(rows: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
     return pad_sequence(list(rows), batch_first=True), pad_sequence(ones, batch_first=True)
 
 
-def padded_ids(items: Sequence[Item]) -> Ids:
-    shape = len(items), max(len(item.window.ids) for item in items)
-    ids, mask = np.zeros(shape, np.int64), np.zeros(shape, np.float32)
-    for at, row in enumerate(item.window.ids for item in items):
-        ids[at, : len(row)], mask[at, : len(row)] = row, 1
-    return ids, mask
-
-
 def on_device(arrays: Sequence[NDArray[Any]], device: torch.device) -> list[Tensor]:
     return [torch.from_numpy(array).to(device) for array in arrays]
 
 
-def token_ids(items: Sequence[Item], device: torch.device) -> list[Tensor]:
-    return on_device(padded_ids(items), device)
+def token_ids(items: Sequence[Item], device: torch.device) -> tuple[Tensor, Tensor]:
+    ids, mask = pad([torch.tensor(item.window.ids) for item in items])
+    return ids.to(device), mask.to(device)

@@ -1,7 +1,8 @@
 """The text encoder and every text layer learn from posts of all tasks at once."""
 
 import math
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from random import Random
@@ -11,7 +12,7 @@ from tokenizers import Tokenizer
 from torch import nn
 
 from moodtide.training.augment import Augmenter
-from moodtide.training.batches import Ids, Item, encode, on_device, padded_ids
+from moodtide.training.batches import Item, encode, token_ids
 from moodtide.training.corpora.example import Corpus, Posts
 from moodtide.training.hardware import fast_products
 from moodtide.training.loop import optimise
@@ -21,10 +22,7 @@ from moodtide.training.networks.layers import EMOJI_WIDTH
 from moodtide.training.priors import class_shares
 from moodtide.training.recipe import Recipe
 from moodtide.training.stretches import Lines, batches_in, stretches
-from moodtide.training.targets import Targets, targets_of
-from moodtide.training.workers import in_workers, spare_cores
-
-Batch = tuple[Ids, Targets]
+from moodtide.training.targets import targets_of
 
 
 def schedule(corpora: dict[str, Corpus], passes: dict[str, float], recipe: Recipe) -> Posts:
@@ -71,18 +69,11 @@ def finetune(
 ) -> None:
     shares, device = class_shares(corpora), next(nets.parameters()).device
 
-    def prepare(stretch: Lines) -> list[Batch]:
-        batches = batches_in(stretch, tokenizer, emoticons, recipe.batch_tokens)
-        return [(padded_ids(batch), targets_of(batch, shares)) for batch in batches]
-
-    def prepare_all(some: Sequence[Lines]) -> Iterator[list[Batch]]:
-        return in_workers(prepare, some, spare_cores(device))
-
-    def losses_of(batch: Batch) -> Losses:
-        ids, mask = on_device(batch[0], device)
+    def losses_of(batch: list[Item]) -> Losses:
+        targets, (ids, mask) = targets_of(batch, shares), token_ids(batch, device)
         no_emoji = mask.new_zeros(len(mask), EMOJI_WIDTH)  # they come in a later stage
         with fast_products(device):
-            return text_losses(nets, batch[1], nets.text_encoder(ids, mask), mask, no_emoji)
+            return text_losses(nets, targets, nets.text_encoder(ids, mask), mask, no_emoji)
 
     layers = nets.text_encoder.get_submodule("model.encoder.layer")
     unfrozen = nn.ModuleList(list(layers.children())[recipe.frozen_layers :])
@@ -96,4 +87,7 @@ def finetune(
         (nn.ModuleList([*heads, nets.mirm_text_sentiment]), recipe.head_rate),
     ]
     rounds = stretches(posts, recipe.batch_tokens)
-    optimise(checkpoint, nets, rates, rounds, losses_of, recipe.seed, prepare_all)
+    batch = partial(
+        batches_in, tokenizer=tokenizer, emoticons=emoticons, tokens=recipe.batch_tokens
+    )
+    optimise(checkpoint, nets, rates, rounds, losses_of, recipe.seed, batch)

@@ -22,10 +22,6 @@ def whole_or_not_at_all(path: Path) -> Iterator[Path]:
     part.replace(path)
 
 
-def _one_each[Batch](batches: Sequence[Batch]) -> Iterator[list[Batch]]:
-    return ([batch] for batch in batches)
-
-
 def optimise[Batch](
     checkpoint: Path,
     model: nn.Module,
@@ -33,7 +29,7 @@ def optimise[Batch](
     rounds: Sequence[Any],
     losses_of: Callable[[Batch], Losses],
     seed: int,
-    batches_in: Callable[[Sequence[Any]], Iterator[list[Batch]]] = _one_each,
+    batches_in: Callable[[Any], list[Batch]] = lambda batch: [batch],
 ) -> None:
     """Train the parts of `model` in `rates`, from where `checkpoint` left off.
 
@@ -56,8 +52,8 @@ def optimise[Batch](
     for part, _ in rates:
         part.train()
     total, saved_at = len(rounds), time.monotonic()
-    bar = tqdm(batches_in(rounds[done:]), checkpoint.stem, total, initial=done, mininterval=2)
-    for at, batches in enumerate(bar, done):
+    bar = tqdm(rounds[done:], checkpoint.stem, total, initial=done, mininterval=2)
+    for at, batches in enumerate(map(batches_in, bar), done):
         torch.manual_seed(seed + at)  # so that a resumed run draws what an unbroken one would
         sums: dict[str, Tensor] = {}
         for step, batch in enumerate(batches):

@@ -1,4 +1,4 @@
-"""A teacher's logits as a post's labels. No torch is used, so a worker process can make them."""
+"""A teacher's logits as a post's labels."""
 
 from collections.abc import Iterator
 from dataclasses import replace

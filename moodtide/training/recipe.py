@@ -34,15 +34,14 @@ class Teacher(BaseModel):
     text_encoder: str
     passes: Passes  # what it learns from; it teaches the tasks that these corpora label
     labels: Passes  # what it labels
-    remixes: Passes = {}  # new posts made from those, for each training post; it labels them too
-    readings: Passes = {}  # of all those posts, in fine-tuning; once, unless named here
+    readings: Passes = {}  # of those posts, in fine-tuning; once, unless named here
     frozen_layers: int = 4
     encoder_rate: float = 5e-5
     batch_tokens: PositiveInt = 960
     dropout: float = Field(default=0.1, ge=0, lt=1)
 
     def as_recipe(self) -> dict[str, object]:
-        return self.model_dump(exclude={"labels", "remixes", "readings"})
+        return self.model_dump(exclude={"labels", "readings"})
 
 
 class Recipe(BaseModel):
@@ -97,11 +96,6 @@ class Recipe(BaseModel):
         """A recipe that names one corpus must not make the model forget the others."""
         defaults: dict[str, float] = cls.model_fields["passes"].default
         return defaults | passes
-
-    def reads(self, corpus: str) -> bool:
-        lists = [self.pretraining, self.passes]
-        lists += (each.passes | each.labels | each.remixes for each in self.teachers)
-        return any(corpus in each for each in lists)
 
     def scaled(self, count: int) -> int:
         return max(round(count * self.scale), 1)

@@ -12,7 +12,7 @@ from moodtide.inference.bundle import EMOJI_TABLE, MANIFEST, TOKENIZER, Bundle, 
 from moodtide.schemas.errors import MoodtideError
 from moodtide.training import glyphs, onnx_files, pretrained
 from moodtide.training.calibration import calibrate
-from moodtide.training.corpora import BULK, read_all, without_leaks
+from moodtide.training.corpora import read_all, without_leaks
 from moodtide.training.corpora.emoji import weibo_emoticons
 from moodtide.training.corpora.emoji_labels import LABELS
 from moodtide.training.corpora.example import Corpus
@@ -40,7 +40,7 @@ def train(root: Path, out: Path, recipe: Recipe, start: Path | None, vendors: li
             "glyphs": list(map(str, vendors)),
         },
     )
-    corpora, emoticons = without_leaks(read_all(root, recipe.reads(BULK))), weibo_emoticons(root)
+    corpora, emoticons = without_leaks(read_all(root)), weibo_emoticons(root)
     history = base.manifest.recipes if base else []
     if base:
         nets, tokenizer = restore(base), base.tokenizer

@@ -1,4 +1,4 @@
-"""Posts wait as lines of JSON, since there may be millions, and are batched a stretch at a time."""
+"""Posts wait as lines of JSON, as a teacher saves them, and are batched a stretch at a time."""
 
 from collections.abc import Container, Sequence
 from random import Random

@@ -1,4 +1,4 @@
-"""A batch's labels as arrays. No torch is used, so a worker process can make them."""
+"""A batch's labels as arrays."""
 
 from collections.abc import Sequence
 from typing import Any, get_args

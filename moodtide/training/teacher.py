@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterator
-from functools import partial
 from pathlib import Path
 from random import Random
 from typing import get_args
@@ -14,7 +13,7 @@ from tqdm import tqdm
 
 from moodtide.schemas.labels import EXTRACTED_KINDS
 from moodtide.training import pretrained
-from moodtide.training.batches import Ids, on_device, padded_ids
+from moodtide.training.batches import Item, token_ids
 from moodtide.training.corpora.example import Corpus, Posts, Task
 from moodtide.training.finetune import draw, finetune, schedule
 from moodtide.training.hardware import best_device, fast_products
@@ -24,9 +23,7 @@ from moodtide.training.networks import Networks
 from moodtide.training.networks.layers import EMOJI_WIDTH, HIDDEN, mean_pool
 from moodtide.training.priors import Prior, class_shares
 from moodtide.training.recipe import Recipe, Teacher
-from moodtide.training.remix import remixes
 from moodtide.training.stretches import Lines, batches_in, corpus_of, pack, stretches
-from moodtide.training.workers import in_workers, spare_cores
 
 
 def lessons(
@@ -42,9 +39,10 @@ def lessons(
         own = recipe.model_copy(update=teacher.as_recipe())
         nets, tokenizer = pretrained.start(own, corpora, emoticons, images=False)
         studied = schedule(corpora, teacher.passes, own)
-        lines: Lines = [pack(*post) for post in studied]
+        lines = [pack(*post) for post in studied]
         finetune(nets.to(best_device()), tokenizer, emoticons, corpora, lines, own, checkpoint)
-        lines, priors = to_label(teacher, corpora, recipe), class_shares(corpora)
+        lines = [pack(*post) for post in schedule(corpora, teacher.labels, recipe)]
+        priors = class_shares(corpora)
         with whole_or_not_at_all(saved) as path, path.open("wb") as file:
             tokens, subjects = 4 * teacher.batch_tokens, _subjects(studied)
             file.writelines(_labelled(nets, tokenizer, emoticons, lines, tokens, subjects, priors))
@@ -54,16 +52,6 @@ def lessons(
             by_corpus[corpus_of(line)].append(line)
     random = Random(recipe.seed)
     return [draw(pool, teacher.readings.get(name, 1), random) for name, pool in by_corpus.items()]
-
-
-def to_label(teacher: Teacher, corpora: dict[str, Corpus], recipe: Recipe) -> Lines:
-    posts, random = schedule(corpora, teacher.labels, recipe), Random(recipe.seed)
-    lines = [pack(*post) for post in posts]
-    for name, times in teacher.remixes.items():
-        rows = [row for corpus, row in posts if corpus == name]
-        count = round(len(corpora[name].train) * times * recipe.scale)
-        lines += (pack(name, row) for row in remixes(rows, count, random))
-    return lines
 
 
 def _subjects(studied: Posts) -> Subjects:
@@ -82,29 +70,17 @@ def _labelled(
     subjects: Subjects,
     priors: dict[str, Prior],
 ) -> Iterator[bytes]:
-    batches = partial(batches_in, tokenizer=tokenizer, emoticons=emoticons, tokens=tokens)
-
-    def prepare(stretch: Lines) -> list[Ids]:
-        return list(map(padded_ids, batches(stretch)))
-
-    def write(job: tuple[Lines, list[Logits]]) -> bytes:
-        # Batching again is cheaper than passing the items between processes.
-        return b"".join(
-            pack(item.corpus, model_labelled(item, own, subjects, priors[item.corpus]))
-            for batch, logits in zip(batches(job[0]), job[1], strict=True)
-            for at, item in enumerate(batch)
-            for own in [{name: values[at].astype(float) for name, values in logits.items()}]
-        )
-
-    jobs, spare = stretches(lines, tokens), spare_cores(next(nets.parameters()).device)
-    prepared = tqdm(in_workers(prepare, jobs, spare // 2), "Labelling", len(jobs), mininterval=2)
-    read = ([_logits(nets, ids) for ids in some] for some in prepared)
-    return in_workers(write, zip(jobs, read, strict=True), spare)
+    for stretch in tqdm(stretches(lines, tokens), "Labelling", mininterval=2):
+        for batch in batches_in(stretch, tokenizer, emoticons, tokens):
+            logits = _logits(nets, batch)
+            for at, item in enumerate(batch):
+                own = {name: values[at].astype(float) for name, values in logits.items()}
+                yield pack(item.corpus, model_labelled(item, own, subjects, priors[item.corpus]))
 
 
 @torch.no_grad()
-def _logits(nets: Networks, padded: Ids) -> Logits:
-    ids, mask = on_device(padded, next(nets.parameters()).device)
+def _logits(nets: Networks, batch: list[Item]) -> Logits:
+    ids, mask = token_ids(batch, next(nets.parameters()).device)
     no_emoji, no_image = mask.new_zeros(1, EMOJI_WIDTH), mask.new_zeros(1, HIDDEN)
     with fast_products(mask.device):
         h = nets.text_encoder(ids, mask)

@@ -51,15 +51,6 @@ def test_a_held_out_text_is_dropped_from_every_corpus_however_spelt():
     assert without_leaks(corpora)["a"].train == [other]
 
 
-def test_the_unlabelled_tweets_hold_none_that_emoji_prediction_is_scored_on(corpora_folder):
-    corpora = read_all(corpora_folder, bulk=True)
-    scored = {row.text for row in corpora["emoji_tweets"].dev + corpora["emoji_tweets"].test}
-    unlabelled = {row.text for row in corpora["all_tweets"].train}
-    assert scored
-    assert unlabelled
-    assert not scored & unlabelled
-
-
 @pytest.mark.parametrize(("name", "term"), [("chinese_reviews", "屏幕"), ("mams", "service")])
 def test_augmenting_keeps_spans_on_their_terms(corpora, name, term):
     augment = Augmenter(corpora, Random(0))

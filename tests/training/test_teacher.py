@@ -14,9 +14,7 @@ from moodtide.training.corpora.example import NEGATIVE, POSITIVE, Example, Span
 from moodtide.training.finetune import draw, interleave
 from moodtide.training.model_labels import Subjects, model_labelled
 from moodtide.training.priors import prior
-from moodtide.training.remix import remixes
 from moodtide.training.stretches import pack, unpack
-from moodtide.training.workers import in_workers
 
 EVEN = prior([0, 0, 0], 0, [0, 0, 0])
 
@@ -66,20 +64,6 @@ def test_a_post_waits_as_one_line_and_comes_back_whole(text, sarcastic):
     line = pack("ciron", row)
     assert line.index(b"\n") == len(line) - 1
     assert unpack(line) == ("ciron", row)
-
-
-def test_remixes_are_new_posts_of_old_words_with_no_labels():
-    rows = [Example(text, sentiment=POSITIVE) for text in ("a b, c d e", "f g h. i j", " ")]
-    made = list(remixes(rows, 200, Random(0)))
-    assert len(made) == 200
-    assert len({row.text for row in made}) > 50
-    assert {word for row in made for word in row.text.split()} == {*"acdefgij", "b,", "h."}
-    assert all(row == Example(row.text) and row.text for row in made)
-
-
-@pytest.mark.parametrize("count", [0, 2])
-def test_workers_keep_the_order_of_their_jobs(count):
-    assert list(in_workers(lambda job: -job, range(9), count)) == [-job for job in range(9)]
 
 
 @given(st.lists(st.integers(0, 20), max_size=4))

@@ -10,7 +10,6 @@ from moodtide.schemas.errors import MoodtideError
 from moodtide.training.corpora import aspects, emoji, sarcasm, sentiment
 from moodtide.training.corpora.example import Corpus, fingerprint
 
-BULK = "all_tweets"  # it takes minutes to read
 EMOJI_CORPORA = "emoji_tweets", "emoji_weibo", "tweeteval_emoji"
 READERS: dict[str, Callable[[Path], Corpus]] = {
     "tweeteval": sentiment.tweeteval,
@@ -32,14 +31,12 @@ READERS: dict[str, Callable[[Path], Corpus]] = {
     "emoji_tweets": emoji.emoji_tweets,
     "emoji_weibo": emoji.emoji_weibo,
     "tweeteval_emoji": emoji.tweeteval_emoji,
-    BULK: emoji.all_tweets,
 }
 
 
-def read_all(root: Path, bulk: bool = False) -> dict[str, Corpus]:
-    names = [name for name in READERS if bulk or name != BULK]
+def read_all(root: Path) -> dict[str, Corpus]:
     try:
-        return {name: READERS[name](root) for name in tqdm(names, "Reading corpora")}
+        return {name: read(root) for name, read in tqdm(READERS.items(), "Reading corpora")}
     except FileNotFoundError as error:
         raise MoodtideError(
             f"{error.filename} is missing; docs/training.md lists the corpora."

@@ -15,12 +15,12 @@ _LABEL_OF = {label: label for label in LABELS} | {
 }
 # These files were sampled by an Easter or advertising symbol.
 _NOT_EXPRESSIVE = regex.compile("egg|rabbit|chick|cooking|check_mark|backhand|ghost")
-_SAMPLED = 6  # one tweet in this many is read: a CPU cannot train on more
+_SAMPLED = 6  # one tweet in this many is read: training cannot use more
 
 
-def tweets(root: Path, expressive: bool = True) -> Iterator[str]:
+def tweets(root: Path) -> Iterator[str]:
     for path in sorted((root / "tweets_with_emoji").glob("*.csv")):
-        if not (expressive and _NOT_EXPRESSIVE.search(path.name)):
+        if not _NOT_EXPRESSIVE.search(path.name):
             with path.open(encoding="utf-8", newline="\n") as file:
                 yield from (
                     row[0] for row in csv.reader(line.replace("\r", " ") for line in file) if row
@@ -35,12 +35,11 @@ def emoji_tweets(root: Path) -> Corpus:
         for text in tweets(root)
         if bucket(text, _SAMPLED) == 0 or (rare.search(text) and bucket(text, 2) == 0)
     )
-    return _split(row for row in map(_tweet, kept) if row.emoji and len(row.text) <= 200)
-
-
-def all_tweets(root: Path) -> Corpus:
-    """For a teacher to label: every tweet but those that `emoji_tweets` might hold out."""
-    return Corpus(_split(map(_tweet, tweets(root, expressive=False))).train)
+    return _split(
+        Example(text, emoji=_labels(map(emoji_key, EMOJI.findall(text))))
+        for text in kept
+        if len(text) <= 200
+    )
 
 
 def emoji_weibo(root: Path) -> Corpus:
@@ -49,12 +48,11 @@ def emoji_weibo(root: Path) -> Corpus:
         row for name in ("dev", "test") for row in lines(root / f"weibo_senti_100k/{name}.csv")[1:]
     )
     voices = (voice for row in rows for voice in regex.split(r"//\s?@[^:：\s]+[:：]", row[2:]))
-    posts = (
+    return _split(
         Example(voice, "zh", emoji=_labels(normalise(voice, _LABEL_OF).emoji))
         for voice in voices
         if "?" not in voice and "[" in voice and len(voice) <= 80
     )
-    return _split(post for post in posts if post.emoji)
 
 
 def tweeteval_emoji(root: Path) -> Corpus:
@@ -75,10 +73,6 @@ def weibo_emoticons(root: Path) -> dict[str, Path]:
     return {name: root / "weibo_emoticons" / file for name, file in rows}
 
 
-def _tweet(text: str) -> Example:
-    return Example(text, emoji=_labels(map(emoji_key, EMOJI.findall(text))))
-
-
 def _labels(emoji: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(_LABEL_OF[key] for key in emoji if key in _LABEL_OF))
 
@@ -86,7 +80,7 @@ def _labels(emoji: Iterable[str]) -> tuple[str, ...]:
 def _split(examples: Iterable[Example]) -> Corpus:
     """Deduplicate, then split 8:1:1."""
     corpus = Corpus()
-    distinct = {fingerprint(example.text)[:30]: example for example in examples}
+    distinct = {fingerprint(example.text)[:30]: example for example in examples if example.emoji}
     for key, example in distinct.items():
         if len(key) >= (4 if example.lang == "zh" else 10):
             {0: corpus.dev, 1: corpus.test}.get(bucket(key), corpus.train).append(example)
