@@ -1,9 +1,18 @@
 import json
+import tomllib
+from pathlib import Path
 
 import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
 from moodtide import Analyzer
+from moodtide.training.recipe import Recipe
+
+
+def test_the_default_recipe_and_then_the_shipped_one_are_behind_the_weights(analyzer):
+    written = tomllib.loads((Path(__file__).parents[2] / "recipes/shipped.toml").read_text())
+    followed = [Recipe(**each) for each in analyzer.bundle.manifest.recipes]
+    assert followed == [Recipe(), Recipe(**written)]
 
 
 def test_training_goes_on_from_the_shipped_bundle(moodtide, corpora_folder, tmp_path, analyzer):
