@@ -58,15 +58,18 @@ def sentiment(
     logits: Logits, has_words: bool, has_emoji: bool, calibration: Calibration, lang: Language
 ) -> Sentiment:
     windows, image, weights = logits.windows, logits.image, window_weights(logits.windows)
+    scaling = calibration.sentiment[lang]
+    # The temperature is fitted to words, and must not change how much the emoji add to them.
+    restored = has_emoji * (1 - scaling.scale) * windows[0].emoji_alone
 
-    def shares(rows: list[Floats]) -> Floats:
-        return np.asarray(weights @ softmax(calibration.sentiment[lang](np.stack(rows))))
+    def shares(rows: list[Floats], added: Floats | float = 0) -> Floats:
+        return np.asarray(weights @ softmax(scaling(np.stack(rows)) + added))
 
     by: dict[Modality, Floats] = {}
     if has_emoji:
         whole = by["emoji"] = softmax(windows[0].emoji_alone)
     if has_words:
-        whole = shares([verbal_logits(window, has_emoji) for window in windows])
+        whole = shares([verbal_logits(window, has_emoji) for window in windows], restored)
         by["text"] = shares([window.text for window in windows]) if has_emoji else whole
     if image is not None:
         by["image"] = softmax(image)

@@ -119,7 +119,7 @@ def test_text_that_looks_a_little_like_another_format_is_text(text):
 
 def test_one_bad_item_of_an_array_costs_only_itself(monkeypatch):
     monkeypatch.setattr(limits, "RECORD_BYTES", 2**20)
-    items = "{oops}", json.dumps({"text": '\\"]}' * 2**19}), "[" * 9999 + "]" * 9999, "7"
+    items = "{oops}", json.dumps({"text": '\\"]}' * 2**19}), "[" * 2**18 + "]" * 2**18, "7"
     data = '[{"text": "a"},\n' + ",\n".join(items) + ',\n{"text": "b"},\n{"text": "cut'
     first, *bad, last, cut = read(data.encode())
     assert (first.text, last.text, cut.line) == ("a", "b", 7)
